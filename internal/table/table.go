@@ -1,0 +1,191 @@
+// Package table keeps every version of an entity's records in one immutable Arrow table, sorted by key
+// and then by time, so that the state at any moment is a choice of rows.
+package table
+
+import (
+	"slices"
+	"sort"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"holdout/schemas"
+	"holdout/schemas/value"
+)
+
+// The columns that come before an entity's own.
+const (
+	colTime = iota
+	colRank
+	colSource
+	colPosition
+	colLine
+	colFirst
+	colDeleted
+	colAbsent
+	metaColumns
+)
+
+var metaFields = []arrow.Field{
+	{Name: "_holdout_time", Type: arrow.FixedWidthTypes.Timestamp_us},
+	{Name: "_holdout_rank", Type: arrow.PrimitiveTypes.Int8},
+	{Name: "_holdout_source", Type: arrow.PrimitiveTypes.Int32},
+	{Name: "_holdout_position", Type: arrow.PrimitiveTypes.Int64},
+	{Name: "_holdout_line", Type: arrow.PrimitiveTypes.Int64},
+	{Name: "_holdout_first", Type: arrow.FixedWidthTypes.Boolean},
+	{Name: "_holdout_deleted", Type: arrow.FixedWidthTypes.Boolean},
+	// A bit for each field that is absent, since Arrow has only one kind of null.
+	{Name: "_holdout_absent", Type: arrow.BinaryTypes.Binary},
+}
+
+// Table is the versions of one entity's records. It is safe for concurrent use.
+type Table struct {
+	entity  string
+	key     []int
+	names   []string
+	columns []*column
+	batch   arrow.RecordBatch
+	// starts has each record's first row, and then the number of rows.
+	starts []int32
+
+	times   []arrow.Timestamp
+	deleted *array.Boolean
+	absent  *array.Binary
+}
+
+func fromBatch(entity string, key []string, batch arrow.RecordBatch) *Table {
+	t := &Table{
+		entity:  entity,
+		batch:   batch,
+		times:   batch.Column(colTime).(*array.Timestamp).TimestampValues(),
+		deleted: batch.Column(colDeleted).(*array.Boolean),
+		absent:  batch.Column(colAbsent).(*array.Binary),
+	}
+	for i, field := range batch.Schema().Fields()[metaColumns:] {
+		t.names = append(t.names, field.Name)
+		t.columns = append(t.columns, newColumn(field, batch.Column(metaColumns+i)))
+	}
+	for _, name := range key {
+		t.key = append(t.key, t.Column(name))
+	}
+	first := batch.Column(colFirst).(*array.Boolean)
+	for row := range t.Len() {
+		if first.Value(row) {
+			t.starts = append(t.starts, int32(row))
+		}
+	}
+	t.starts = append(t.starts, int32(t.Len()))
+	return t
+}
+
+// Entity is the entity's name.
+func (t *Table) Entity() string { return t.entity }
+
+// Len is the number of rows, one for each version of each record.
+func (t *Table) Len() int { return len(t.times) }
+
+// Names lists the fields.
+func (t *Table) Names() []string { return t.names }
+
+// Column gives a field's place in Names, or -1.
+func (t *Table) Column(name string) int { return slices.Index(t.names, name) }
+
+// Type gives a column's type.
+func (t *Table) Type(column int) schemas.Type { return t.columns[column].kind }
+
+// Cell gives one field of one version.
+func (t *Table) Cell(row, column int) value.V {
+	c := t.columns[column]
+	if c.values.IsValid(row) {
+		return c.get(row)
+	}
+	if bits := t.absent.Value(row); column/8 < len(bits) && bits[column/8]&(1<<(column%8)) != 0 {
+		return value.Absent()
+	}
+	return value.Null()
+}
+
+// Row gives one version as an object.
+func (t *Table) Row(row int) value.V {
+	items := make([]value.V, len(t.columns))
+	for i := range items {
+		items[i] = t.Cell(row, i)
+	}
+	return value.Object(t.names, items)
+}
+
+// Key gives the key of a row's record: a scalar, or a list if it is composite.
+func (t *Table) Key(row int) value.V {
+	if len(t.key) == 1 {
+		return t.Cell(row, t.key[0])
+	}
+	parts := make([]value.V, len(t.key))
+	for i, column := range t.key {
+		parts[i] = t.Cell(row, column)
+	}
+	return value.List(parts...)
+}
+
+// Order gives the place of the event that made a version.
+func (t *Table) Order(row int) schemas.Order {
+	return schemas.Order{
+		Time:     int64(t.times[row]),
+		Rank:     t.batch.Column(colRank).(*array.Int8).Value(row),
+		Source:   t.batch.Column(colSource).(*array.Int32).Value(row),
+		Position: t.batch.Column(colPosition).(*array.Int64).Value(row),
+	}
+}
+
+// Line gives the line of that event in its file.
+func (t *Table) Line(row int) int64 { return t.batch.Column(colLine).(*array.Int64).Value(row) }
+
+// Deleted reports whether the version marks the record's deletion.
+func (t *Table) Deleted(row int) bool { return t.deleted.Value(row) }
+
+// Records is the number of distinct keys.
+func (t *Table) Records() int { return len(t.starts) - 1 }
+
+// Versions gives the rows of a record, oldest first, as a half-open range.
+func (t *Table) Versions(record int) (from, to int) {
+	return int(t.starts[record]), int(t.starts[record+1])
+}
+
+// Find gives the record with this key, which may be spelled as text, or -1.
+func (t *Table) Find(key value.V) int {
+	parts := []value.V{key}
+	if len(t.key) > 1 {
+		if parts = slices.Clone(key.Items()); len(parts) != len(t.key) {
+			return -1
+		}
+	}
+	for i, column := range t.key {
+		parts[i], _ = Convert(parts[i], t.Type(column))
+	}
+	record, found := sort.Find(t.Records(), func(record int) int {
+		for i, column := range t.key {
+			if order := value.Compare(parts[i], t.Cell(int(t.starts[record]), column)); order != 0 {
+				return order
+			}
+		}
+		return 0
+	})
+	if !found {
+		return -1
+	}
+	return record
+}
+
+// At gives the last version of a record up to and including a place, or -1 if it has none by then.
+func (t *Table) At(record int, through schemas.Order) int {
+	from, to := t.Versions(record)
+	n := sort.Search(to-from, func(i int) bool {
+		if at := int64(t.times[from+i]); at != through.Time {
+			return at > through.Time
+		}
+		return t.Order(from+i).Compare(through) > 0
+	})
+	if n == 0 {
+		return -1
+	}
+	return from + n - 1
+}

@@ -1,0 +1,90 @@
+package value
+
+import (
+	"cmp"
+	"encoding/binary"
+	"slices"
+	"strings"
+)
+
+// Equal reports whether v and w mean the same: 1.0 equals 1, and the order of members doesn't count.
+// Null does not equal absent.
+func (v V) Equal(w V) bool {
+	if v.kind != w.kind {
+		return false
+	}
+	switch v.kind {
+	case KindList:
+		return slices.EqualFunc(v.parts.items, w.parts.items, V.Equal)
+	case KindObject:
+		return v.parts == w.parts || equalMembers(v, w)
+	case KindNumber:
+		return v.n == w.n && v.s == w.s || (v.s != "" || w.s != "") && v.Decimal().Equal(w.Decimal())
+	default:
+		return v.n == w.n && v.s == w.s
+	}
+}
+
+func equalMembers(v, w V) bool {
+	if slices.Equal(v.parts.names, w.parts.names) {
+		return slices.EqualFunc(v.parts.items, w.parts.items, V.Equal)
+	}
+	unmatched := 0
+	for name, item := range v.Members {
+		if !item.Equal(w.Get(name)) {
+			return false
+		}
+		unmatched--
+	}
+	for range w.Members {
+		unmatched++
+	}
+	return unmatched == 0
+}
+
+// Compare orders values: by kind first, so absent and null come before all else, and text by its bytes.
+func Compare(v, w V) int {
+	if v.kind != w.kind {
+		return cmp.Compare(v.kind, w.kind)
+	}
+	switch {
+	case v.kind == KindText:
+		return strings.Compare(v.s, w.s)
+	case v.kind == KindList:
+		return slices.CompareFunc(v.parts.items, w.parts.items, Compare)
+	case v.kind == KindObject:
+		return strings.Compare(v.Key(), w.Key())
+	case v.s != "" || w.s != "":
+		return v.Decimal().Cmp(w.Decimal())
+	default:
+		return cmp.Compare(v.n, w.n)
+	}
+}
+
+// Key gives a string for use in maps. Equal values share it, and so do a scalar and the text that spells
+// it, because 7 in a body and "7" in a path name the same record.
+func (v V) Key() string {
+	switch {
+	case v.kind == KindText && !strings.HasPrefix(v.s, "\x00"):
+		return v.s
+	case v.kind == KindNumber && v.s != "":
+		return v.Decimal().String()
+	case v.IsScalar() && v.kind != KindText:
+		return v.String()
+	}
+	key := []byte{0, byte(v.kind)}
+	add := func(s string) { key = append(binary.AppendUvarint(key, uint64(len(s))), s...) }
+	if v.kind == KindObject {
+		for _, name := range slices.Sorted(slices.Values(v.parts.names)) {
+			if item := v.Get(name); !item.IsAbsent() {
+				add(name)
+				add(item.Key())
+			}
+		}
+		return string(key)
+	}
+	for _, item := range v.Items() {
+		add(item.Key())
+	}
+	return string(key) + v.s
+}
