@@ -127,8 +127,10 @@ type Field struct {
 	// HiddenUntil keeps a value that leaks the future null until the earliest of these time fields.
 	HiddenUntil []string `json:"hidden_until,omitempty"`
 	// Hidden keeps it null at every moment.
-	Hidden  bool     `json:"hidden,omitempty"`
-	Support *Support `json:"support,omitempty"`
+	Hidden bool `json:"hidden,omitempty"`
+	// Unforeseeable marks values that the system draws at random, so that replay can't compare them.
+	Unforeseeable bool     `json:"unforeseeable,omitempty"`
+	Support       *Support `json:"support,omitempty"`
 }
 
 // Stored reports whether the tables hold the field.
