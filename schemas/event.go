@@ -35,6 +35,28 @@ type Source struct {
 	Key   []string `json:"key,omitempty"`
 	Time  string   `json:"time,omitempty"`
 	Actor string   `json:"actor,omitempty"`
+	// RowNumber names a column that only numbers the file's rows, and so says nothing about a record.
+	RowNumber string `json:"row_number,omitempty"`
+	// Columns and Zone say how the file was read, so that later files of the entity are read alike.
+	Columns []SourceColumn `json:"columns,omitempty"`
+	Zone    string         `json:"zone,omitempty"`
+	// Digest knows an export again under another file name.
+	Digest string `json:"digest,omitempty"`
+	// KeyPrint is the fingerprint of the key that hashed the source's credentials, if it had any.
+	KeyPrint string `json:"key_print,omitempty"`
+	// Events is how many events of the source the log holds. The log sets it.
+	Events int64 `json:"events,omitempty"`
+}
+
+// SourceColumn is how one column of a file was read.
+type SourceColumn struct {
+	Name string `json:"name"`
+	// Type is empty for a column with no values.
+	Type Type `json:"type,omitempty"`
+	// Nulls are the texts, besides the empty one, that stood for null.
+	Nulls []string `json:"nulls,omitempty"`
+	// Dates is "day-first" or "month-first" if the column has dates such as 03/04/2016.
+	Dates string `json:"dates,omitempty"`
 }
 
 // RowOp says how an event's fields apply to its record.

@@ -1,0 +1,194 @@
+package locallog
+
+import (
+	"encoding/binary"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/klauspost/compress/s2"
+
+	"holdout/schemas"
+	"holdout/schemas/value"
+)
+
+var errMalformed = errors.New("its events can't be decoded")
+
+// Values nest a little deeper in an event than in the document they came from.
+const maxDepth = 2 * value.MaxDepth
+
+// decoder reads one block's body. After a fault it gives zero values, and failed stays set.
+type decoder struct {
+	data   []byte
+	text   string // the same bytes, which the decoded texts share
+	at     int
+	failed bool
+	shapes [][]string
+	spare  []value.V
+}
+
+func decodeBlock(source *schemas.Source, ids, packed []byte) ([]schemas.Event, error) {
+	if size, err := s2.DecodedLen(packed); err != nil || size > maxBlock {
+		return nil, errMalformed
+	}
+	body, err := s2.Decode(nil, packed)
+	if err != nil {
+		return nil, errMalformed
+	}
+	d := &decoder{data: body, text: string(body)}
+	events := make([]schemas.Event, len(ids)/idSize)
+	before := &schemas.Event{}
+	for i := range events {
+		events[i].ID, events[i].Source = schemas.EventID(ids[i*idSize:]), source
+		d.event(&events[i], before)
+		before = &events[i]
+	}
+	if d.failed || d.at != len(body) {
+		return nil, errMalformed
+	}
+	return events, nil
+}
+
+func (d *decoder) event(event, before *schemas.Event) {
+	flags := d.byte()
+	event.Op = schemas.RowOp(flags & flagsOp)
+	event.Time = before.Time + d.signed()
+	event.Position = before.Position + d.signed()
+	event.Line = before.Line + d.signed()
+	if flags&flagEpisode != 0 {
+		event.Episode = d.string()
+	}
+	event.Key = d.value(nil, 0)
+	event.Fields = d.value(before.Fields.Items(), 0)
+	if flags&flagCall == 0 {
+		return
+	}
+	event.Call = &schemas.Call{
+		Took: time.Duration(d.signed()),
+		Request: schemas.Request{
+			Method: d.string(), Origin: d.string(), Path: d.string(),
+			Query: d.pairs(), Headers: d.pairs(), Credentials: d.strings(), Body: d.value(nil, 0),
+		},
+		Response: schemas.Response{Status: int(d.signed()), Headers: d.pairs(), Body: d.value(nil, 0), Raw: flags&flagRaw != 0},
+	}
+}
+
+func (d *decoder) fail() { d.failed, d.at = true, len(d.data) }
+
+func (d *decoder) byte() byte {
+	if d.at == len(d.data) {
+		d.fail()
+		return 0
+	}
+	d.at++
+	return d.data[d.at-1]
+}
+
+func (d *decoder) unsigned() uint64 {
+	n, size := binary.Uvarint(d.data[d.at:])
+	if size <= 0 {
+		d.fail()
+		return 0
+	}
+	d.at += size
+	return n
+}
+
+func (d *decoder) signed() int64 {
+	n := d.unsigned()
+	return int64(n>>1) ^ -int64(n&1)
+}
+
+// fit gives n if that many bytes are left, as each thing that is counted takes at least one.
+func (d *decoder) fit(n uint64) int {
+	if n > uint64(len(d.data)-d.at) {
+		d.fail()
+		return 0
+	}
+	return int(n)
+}
+
+func (d *decoder) take(size uint64) string {
+	n := d.fit(size)
+	d.at += n
+	return d.text[d.at-n : d.at]
+}
+
+func (d *decoder) string() string { return d.take(d.unsigned()) }
+
+func (d *decoder) strings() (list []string) {
+	for range d.fit(d.unsigned()) {
+		list = append(list, strings.Clone(d.string())) // names outlive their block, and must not pin it
+	}
+	return list[:len(list):len(list)]
+}
+
+func (d *decoder) pairs() (pairs []schemas.Pair) {
+	for range d.fit(d.unsigned()) {
+		pairs = append(pairs, schemas.Pair{Name: d.string(), Value: d.string()})
+	}
+	return pairs
+}
+
+func (d *decoder) value(before []value.V, depth int) value.V {
+	switch tag := d.byte(); {
+	case tag >= tagShortText:
+		return value.Text(d.take(uint64(tag - tagShortText)))
+	case tag == tagAbsent:
+		return value.Absent()
+	case tag == tagNull:
+		return value.Null()
+	case tag == tagFalse, tag == tagTrue:
+		return value.Bool(tag == tagTrue)
+	case tag == tagInt:
+		return value.Int(d.signed())
+	case tag == tagTime:
+		return value.Micros(d.signed())
+	case tag == tagText:
+		return value.Text(d.string())
+	case tag == tagNumber:
+		if v, ok := value.Number(strings.Clone(d.string())); ok {
+			return v
+		}
+	case tag == tagList && depth < maxDepth:
+		return value.List(d.items(d.unsigned(), nil, depth)...)
+	case tag == tagObject && depth < maxDepth:
+		names := d.shape()
+		if items := d.items(uint64(len(names)), before, depth); !d.failed {
+			return value.Object(names, items)
+		}
+	}
+	d.fail()
+	return value.Absent()
+}
+
+func (d *decoder) items(count uint64, before []value.V, depth int) []value.V {
+	n := d.fit(count)
+	if n > len(d.spare) {
+		d.spare = make([]value.V, max(n, 800))
+	}
+	items := d.spare[:n:n]
+	d.spare = d.spare[n:]
+	for i := range items {
+		if i < len(before) && d.at < len(d.data) && d.data[d.at] == tagSame {
+			items[i] = before[i]
+			d.at++
+		} else {
+			items[i] = d.value(nil, depth+1)
+		}
+	}
+	return items
+}
+
+func (d *decoder) shape() []string {
+	number := d.unsigned()
+	if number == 0 {
+		d.shapes = append(d.shapes, d.strings())
+		number = uint64(len(d.shapes))
+	}
+	if number > uint64(len(d.shapes)) {
+		d.fail()
+		return nil
+	}
+	return d.shapes[number-1]
+}

@@ -1,0 +1,136 @@
+// Package locallog keeps the log in a folder: an append-only file of checksummed blocks, and a manifest
+// that says how much of it is committed. docs/log-format.md lays both out.
+package locallog
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"os"
+	"path/filepath"
+
+	"holdout/ingest/internal/ordered"
+	"holdout/schemas"
+)
+
+// Log holds no open files between calls.
+type Log struct {
+	dir string
+}
+
+// Open reads and creates nothing.
+func Open(dir string) *Log { return &Log{dir: dir} }
+
+func (l *Log) eventsPath() string { return filepath.Join(l.dir, eventsFile) }
+
+// Sources gives the committed sources.
+func (l *Log) Sources(context.Context) ([]*schemas.Source, error) {
+	m, err := l.readManifest()
+	if err != nil {
+		return nil, err
+	}
+	return m.Sources, nil
+}
+
+// Events yields the events that were committed when the loop began.
+func (l *Log) Events(ctx context.Context) iter.Seq2[*schemas.Event, error] {
+	decode := func(b block) ([]schemas.Event, error) {
+		events, err := decodeBlock(b.source, b.ids, b.body)
+		if err != nil {
+			return nil, damaged(l.eventsPath(), "the block at byte %d: %v", b.offset, err)
+		}
+		return events, nil
+	}
+	return func(yield func(*schemas.Event, error) bool) {
+		for events, err := range ordered.Map(ctx, l.blocks(true), decode) {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for i := range events {
+				if !yield(&events[i], nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// IDs yields the ids of the committed events, without reading their bodies.
+func (l *Log) IDs(ctx context.Context) iter.Seq2[schemas.EventID, error] {
+	return func(yield func(schemas.EventID, error) bool) {
+		for b, err := range l.blocks(false) {
+			if err == nil {
+				err = ctx.Err()
+			}
+			if err != nil {
+				yield(schemas.EventID{}, err)
+				return
+			}
+			for ids := b.ids; len(ids) > 0; ids = ids[idSize:] {
+				if !yield(schemas.EventID(ids), nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+type block struct {
+	offset, end int64
+	source      *schemas.Source
+	ids, body   []byte
+}
+
+func (l *Log) blocks(withBodies bool) iter.Seq2[block, error] {
+	return func(yield func(block, error) bool) {
+		m, err := l.readManifest()
+		if err != nil {
+			yield(block{}, err)
+			return
+		}
+		if m.Size == 0 {
+			return
+		}
+		file, err := os.Open(l.eventsPath())
+		if err != nil {
+			yield(block{}, fmt.Errorf("read the log: %w", err))
+			return
+		}
+		defer func() { _ = file.Close() }()
+		for offset := int64(0); offset < m.Size; {
+			b, err := readBlock(file, m, offset, withBodies)
+			if !yield(b, err) || err != nil {
+				return
+			}
+			offset = b.end
+		}
+	}
+}
+
+func readBlock(file *os.File, m *manifest, offset int64, withBody bool) (block, error) {
+	fail := func(cause string) (block, error) {
+		return block{}, damaged(file.Name(), "the block at byte %d: %s", offset, cause)
+	}
+	data := make([]byte, headerSize)
+	if _, err := file.ReadAt(data, offset); err != nil {
+		return fail("it can't be read: " + err.Error())
+	}
+	h, ok := parseHeader(data)
+	if !ok || h.source == 0 || int(h.source) > len(m.Sources) || offset+h.size() > m.Size {
+		return fail("its header is wrong")
+	}
+	size := h.idsSize()
+	if withBody {
+		size += int64(h.bodySize)
+	}
+	data = make([]byte, size)
+	if _, err := file.ReadAt(data, offset+headerSize); err != nil {
+		return fail("it can't be read: " + err.Error())
+	}
+	b := block{offset: offset, end: offset + h.size(), source: m.Sources[h.source-1], ids: data[:h.idsSize()], body: data[h.idsSize():]}
+	if checksum(b.ids) != h.idsCRC || withBody && checksum(b.body) != h.bodyCRC {
+		return fail("its checksum is wrong")
+	}
+	return b, nil
+}

@@ -1,0 +1,180 @@
+package locallog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"holdout/internal/workspace"
+	"holdout/schemas"
+)
+
+// A decoded block takes far more memory than its bytes, so its events are bounded too.
+const blockEvents = 2048
+
+// Append writes blocks past the committed end, syncs them, and commits by replacing the manifest.
+func (l *Log) Append(ctx context.Context, fill func(add func([]schemas.Event) error) error) error {
+	m, err := l.readManifest()
+	if err != nil {
+		return err
+	}
+	w := &writer{log: l, next: m, committed: m.Size, touched: map[*schemas.Source]bool{}}
+	w.block.reset()
+	err = fill(func(events []schemas.Event) error {
+		if w.err == nil {
+			w.err = errors.Join(ctx.Err(), w.add(events))
+		}
+		return w.err
+	})
+	if err == nil {
+		err = errors.Join(w.err, ctx.Err())
+	}
+	if err == nil {
+		err = w.commit()
+	}
+	if err != nil {
+		w.abort()
+	}
+	if w.file != nil {
+		_ = w.file.Close() // it has been synced or given up
+	}
+	return err
+}
+
+type writer struct {
+	log       *Log
+	next      *manifest
+	committed int64
+	touched   map[*schemas.Source]bool // true if numbered here
+	err       error
+
+	file       *os.File
+	madeFolder bool
+	source     *schemas.Source
+	block      encoder
+	out        []byte
+}
+
+func (w *writer) add(events []schemas.Event) error {
+	w.block.fields = nil
+	for i := range events {
+		event := &events[i]
+		if event.Source != w.source || len(w.block.body) >= blockTarget || len(w.block.ids) >= blockEvents*idSize {
+			if err := w.flush(); err != nil {
+				return err
+			}
+			if err := w.use(event.Source); err != nil {
+				return err
+			}
+		}
+		w.block.event(event)
+	}
+	return nil
+}
+
+func (w *writer) use(source *schemas.Source) error {
+	w.source = source
+	if _, known := w.touched[source]; known {
+		return nil
+	}
+	if source.Number < 0 || int(source.Number) > len(w.next.Sources) {
+		return fmt.Errorf("append to the log: it has no source %d", source.Number)
+	}
+	w.touched[source] = source.Number == 0
+	if source.Number == 0 {
+		w.next.Sources = append(w.next.Sources, &schemas.Source{})
+		source.Number = int32(len(w.next.Sources))
+	}
+	return nil
+}
+
+func (w *writer) flush() (err error) {
+	if len(w.block.ids) == 0 {
+		return nil
+	}
+	if w.file == nil {
+		if err := w.open(); err != nil {
+			return fmt.Errorf("append to the log: %w", err)
+		}
+	}
+	if w.out, err = appendBlock(w.out[:0], w.source.Number, w.block.ids, w.block.body); err != nil {
+		return err
+	}
+	if _, err := w.file.WriteAt(w.out, w.next.Size); err != nil {
+		return fmt.Errorf("append to the log: %w", err)
+	}
+	w.next.Size += int64(len(w.out))
+	w.next.Sources[w.source.Number-1].Events += int64(len(w.block.ids) / idSize)
+	w.block.reset()
+	return nil
+}
+
+// open cuts off whatever a killed writer left past the committed end.
+func (w *writer) open() (err error) {
+	if w.committed == 0 {
+		_, missing := os.Stat(w.log.dir)
+		w.madeFolder = errors.Is(missing, fs.ErrNotExist)
+		// With a manifest there from the start, events without one can only mean damage.
+		if err := w.log.writeManifest(&manifest{}); err != nil {
+			return err
+		}
+		if err := workspace.SyncFolder(filepath.Dir(w.log.dir)); err != nil {
+			return err
+		}
+	} else if info, err := os.Stat(w.log.eventsPath()); err != nil || info.Size() < w.committed {
+		return damaged(w.log.eventsPath(), "it should hold %d bytes, and doesn't", w.committed)
+	}
+	if w.file, err = os.OpenFile(w.log.eventsPath(), os.O_WRONLY|os.O_CREATE, 0o666); err != nil {
+		return err
+	}
+	return errors.Join(w.file.Truncate(w.committed), workspace.SyncFolder(w.log.dir))
+}
+
+func (w *writer) commit() error {
+	if err := w.flush(); err != nil || w.file == nil {
+		return err
+	}
+	keyPrints := map[string]bool{"": true}
+	for _, source := range w.next.Sources {
+		keyPrints[source.KeyPrint] = true
+	}
+	for source := range w.touched {
+		stored := w.next.Sources[source.Number-1]
+		events := stored.Events
+		*stored = *source
+		stored.Events, keyPrints[source.KeyPrint] = events, true
+	}
+	if len(keyPrints) > 2 {
+		return &schemas.InputError{File: w.log.dir, Cause: "the log's credentials were hashed with another secret key", Advice: "use that key, or a new workspace"}
+	}
+	if err := w.file.Sync(); err != nil {
+		return fmt.Errorf("append to the log: %w", err)
+	}
+	return w.log.writeManifest(w.next)
+}
+
+// abort only tidies up: what it fails to remove lies past the committed end, where nothing reads.
+func (w *writer) abort() {
+	// The manifest may have been replaced before syncing its folder failed; its blocks must then stay.
+	if m, err := w.log.readManifest(); err != nil || m.Size != w.committed {
+		return
+	}
+	for source, numbered := range w.touched {
+		if numbered {
+			source.Number = 0
+		}
+	}
+	if w.file != nil {
+		_ = w.file.Truncate(w.committed)
+	}
+	if w.madeFolder {
+		for _, path := range []string{w.log.eventsPath(), filepath.Join(w.log.dir, manifestFile), w.log.dir} {
+			if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return
+			}
+		}
+	}
+}

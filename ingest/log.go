@@ -1,0 +1,34 @@
+// Package ingest turns files into events, and keeps the log that holds them.
+package ingest
+
+import (
+	"context"
+	"iter"
+
+	"holdout/ingest/internal/locallog"
+	"holdout/schemas"
+)
+
+// Log holds all events, append-only. Reading needs no lock, and sees each Append whole or not at all.
+// A sequence ends after its first error.
+type Log interface {
+	// Sources gives the sources in the order of their numbers.
+	Sources(ctx context.Context) ([]*schemas.Source, error)
+
+	// Events yields every event, in any order. The caller may keep them.
+	Events(ctx context.Context) iter.Seq2[*schemas.Event, error]
+
+	// IDs yields the id of every event, in any order, at less cost than Events.
+	IDs(ctx context.Context) iter.Seq2[schemas.EventID, error]
+
+	// Append stores the events that fill hands to add. If it returns nil they are durable; if fill or
+	// the log fails, none is stored. The caller must be the only writer, must leave out events whose ids
+	// the log has, and may reuse a batch's memory once add has returned.
+	//
+	// A source whose Number is 0 is new: it gets the next number, which a failed Append takes back.
+	// A source with a KeyPrint other than the log's is refused with a *schemas.InputError.
+	Append(ctx context.Context, fill func(add func([]schemas.Event) error) error) error
+}
+
+// OpenLocal gives the log kept in the folder dir, which the first Append makes.
+func OpenLocal(dir string) Log { return locallog.Open(dir) }

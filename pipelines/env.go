@@ -1,0 +1,35 @@
+// Package pipelines holds what each command does: it wires the stages together.
+package pipelines
+
+import (
+	"fmt"
+	"io"
+
+	"holdout/ingest"
+	"holdout/internal/workspace"
+)
+
+// Env is where a command works.
+type Env struct {
+	// Dir is the workspace's folder.
+	Dir string
+	// Stderr takes progress and warnings. It may be nil.
+	Stderr io.Writer
+}
+
+// open creates nothing: a workspace that doesn't exist yet has an empty log.
+func (e Env) open() (*workspace.Workspace, ingest.Log, error) {
+	w, err := workspace.Open(e.Dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	w.OnWait = func() { e.notef("Waiting for another command that is writing to %s", e.Dir) }
+	return w, ingest.OpenLocal(w.Path("log")), nil
+}
+
+// notef writes a line to Stderr. Quote users' text with %q.
+func (e Env) notef(format string, args ...any) {
+	if e.Stderr != nil {
+		_, _ = fmt.Fprintf(e.Stderr, format+"\n", args...)
+	}
+}
