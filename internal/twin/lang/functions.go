@@ -1,0 +1,141 @@
+package lang
+
+import (
+	"encoding/base64"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"holdout/schemas/value"
+)
+
+type function struct {
+	least, most int
+	call        func(s *Scope, args []Val) Val
+}
+
+const many = 99
+
+// functions is filled in init because computed fields lead back to it.
+var functions map[string]function
+
+func init() {
+	functions = map[string]function{
+		"has":   {1, 1, func(_ *Scope, a []Val) Val { return truth(!a[0].IsAbsent()) }},
+		"blank": {1, 1, func(_ *Scope, a []Val) Val { return truth(Blank(a[0].V)) }},
+
+		"get": {2, 2, get}, "lookup": {3, many, lookup}, "where": {3, many, where}, "records": {1, 1, records},
+		"exists": {1, 1, exists}, "fields": {1, 1, fields}, "before": {1, 1, before}, "changed": {1, 2, changed},
+
+		"next": {2, 4, next}, "nextFree": {2, 2, nextFree}, "nextKey": {4, 4, nextKey},
+		"uuid": {0, 0, uuid}, "random": {2, 2, random},
+
+		"len": {1, 1, length}, "first": {1, 1, first}, "last": {1, 1, last}, "list": {1, 1, asList},
+		"union": {2, 2, union}, "without": {2, 2, without}, "intersect": {2, 2, intersect},
+		"compact": {1, 1, compact}, "sort": {1, 1, sorted}, "join": {2, 2, join},
+		"min": {2, 2, extreme(-1)}, "max": {2, 2, extreme(1)},
+
+		"string": onString(func(s string) string { return s }),
+		"lower":  onString(strings.ToLower), "upper": onString(strings.ToUpper), "trim": onString(strings.TrimSpace),
+		"slug": onString(slug), "escape": onString(url.QueryEscape),
+		"crlf": onString(func(s string) string {
+			return strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n", "\r", "\r\n").Replace(s)
+		}),
+		"toBase64": onString(func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }),
+		"replace": onValue(3, func(a []Val) value.V {
+			return value.Text(strings.ReplaceAll(a[0].String(), a[1].String(), a[2].String()))
+		}),
+		"split": onValue(2, split),
+
+		"number": onValue(1, func(a []Val) value.V { return orNull(value.Number(a[0].String())) }),
+		"ceil":   onValue(1, func(a []Val) value.V { return onNumber(a[0].V, decimal.Decimal.Ceil) }),
+		"floor":  onValue(1, func(a []Val) value.V { return onNumber(a[0].V, decimal.Decimal.Floor) }),
+		"round": onValue(2, func(a []Val) value.V {
+			places := int32(max(0, min(a[1].Decimal().IntPart(), 38)))
+			return onNumber(a[0].V, func(d decimal.Decimal) decimal.Decimal { return d.Round(places) })
+		}),
+
+		"time":     onValue(1, func(a []Val) value.V { return orNull(value.ParseTime(a[0].String())) }),
+		"day":      onValue(1, day),
+		"duration": onValue(1, duration),
+		"format":   onValue(2, func(a []Val) value.V { return Format(a[0].V, a[1].String()) }),
+
+		"address": {3, 4, address},
+	}
+}
+
+// onValue makes a function that passes a null or absent first argument through.
+func onValue(arguments int, apply func([]Val) value.V) function {
+	return function{arguments, arguments, func(_ *Scope, a []Val) Val {
+		if a[0].IsNil() {
+			return Plain(a[0].V)
+		}
+		return Plain(apply(a))
+	}}
+}
+
+func onString(apply func(string) string) function {
+	return onValue(1, func(a []Val) value.V { return value.Text(apply(a[0].String())) })
+}
+
+func onNumber(v value.V, apply func(decimal.Decimal) decimal.Decimal) value.V {
+	if v.Kind() != value.KindNumber {
+		return value.Null()
+	}
+	return value.FromDecimal(apply(v.Decimal()))
+}
+
+func orNull(v value.V, ok bool) value.V {
+	if !ok {
+		return value.Null()
+	}
+	return v
+}
+
+// Blank reports whether v is absent, null, only white space, or an empty list.
+func Blank(v value.V) bool {
+	switch v.Kind() {
+	case value.KindText:
+		return strings.TrimSpace(v.String()) == ""
+	case value.KindList:
+		return len(v.Items()) == 0
+	default:
+		return v.IsNil()
+	}
+}
+
+func slug(s string) string {
+	words := strings.FieldsFunc(strings.ToLower(s), func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
+	})
+	return strings.Join(words, "-")
+}
+
+func split(a []Val) value.V {
+	var parts []value.V
+	for part := range strings.SplitSeq(a[0].String(), a[1].String()) {
+		parts = append(parts, value.Text(part))
+	}
+	return value.List(parts...)
+}
+
+func day(a []Val) value.V {
+	t, ok := value.ParseTime(a[0].String())
+	return orNull(value.Time(t.Time().Truncate(24*time.Hour)), ok)
+}
+
+func duration(a []Val) value.V {
+	d, err := time.ParseDuration(a[0].String())
+	return orNull(value.Int(d.Microseconds()), err == nil)
+}
+
+func extreme(side int) func(*Scope, []Val) Val {
+	return func(_ *Scope, a []Val) Val {
+		if order, ok := Order(a[1].V, a[0].V); a[0].IsNil() || ok && order*side > 0 {
+			return a[1]
+		}
+		return a[0]
+	}
+}

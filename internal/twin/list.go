@@ -1,0 +1,157 @@
+package twin
+
+import (
+	"net/http"
+	"slices"
+	"strconv"
+
+	"holdout/internal/twin/lang"
+	"holdout/schemas"
+	"holdout/schemas/value"
+)
+
+// PageNames are the variables, besides `rows`, that describe a page to the answer of a list.
+var PageNames = []string{"total", "offset", "limit", "page", "pages", "more", "cursor"}
+
+// Window is the part of a list's rows that a request asks for. A Size of -1 means all.
+type Window struct{ Offset, Size, Page int }
+
+// maxWindow keeps the arithmetic of paging far from overflow.
+const maxWindow = 1 << 30
+
+// WindowOf reads a query's paging parameters, but for a cursor. It names the one that makes no sense, if any.
+func WindowOf(paging *schemas.Paging, query value.V) (w Window, faulty string) {
+	number := func(name string, least, otherwise int) int {
+		if name == "" || query.Get(name).IsAbsent() {
+			return otherwise
+		}
+		n, err := strconv.Atoi(query.Get(name).String())
+		if err != nil || n < least || n > maxWindow {
+			faulty = name
+		}
+		return n
+	}
+	firstPage := 1
+	if paging.FromZero {
+		firstPage = 0
+	}
+	if w.Size = number(paging.Size, 0, -1); w.Size < 0 && paging.DefaultSize > 0 {
+		w.Size = paging.DefaultSize
+	}
+	if paging.MaxSize > 0 && (w.Size > paging.MaxSize || w.Size < 0) {
+		w.Size = paging.MaxSize
+	}
+	w.Page = number(paging.Page, firstPage, firstPage)
+	w.Offset = number(paging.Offset, 0, (w.Page-firstPage)*max(w.Size, 0))
+	if w.Size > 0 {
+		w.Page = w.Offset/w.Size + firstPage
+	}
+	return w, faulty
+}
+
+// Bounds gives the window's half-open range among so many rows.
+func (w Window) Bounds(total int) (from, to int) {
+	from = min(w.Offset, total)
+	if w.Size < 0 {
+		return from, total
+	}
+	return from, min(from+w.Size, total)
+}
+
+// PageScope adds the variables that describe a page.
+func PageScope(s *lang.Scope, rows lang.Val, w Window, total int) *lang.Scope {
+	number := func(n int) lang.Val { return lang.Plain(value.Int(int64(n))) }
+	limit, pages := lang.Plain(value.Null()), min(total, 1)
+	if w.Size > 0 {
+		limit, pages = number(w.Size), (total+w.Size-1)/w.Size
+	}
+	_, to := w.Bounds(total)
+	return s.With("rows", rows).With("total", number(total)).With("offset", number(w.Offset)).With("limit", limit).
+		With("page", number(w.Page)).With("pages", number(pages)).With("more", lang.Plain(value.Bool(to < total)))
+}
+
+func (x *execution) list(list *schemas.List) *stop {
+	e := x.schema.Entity(list.Entity)
+	rows, s := x.selectRows(list, e)
+	if s != nil {
+		return s
+	}
+	if s := x.sortRows(list, e, rows); s != nil {
+		return s
+	}
+	w, s := x.window(list, e, rows)
+	if s != nil {
+		return s
+	}
+	from, to := w.Bounds(len(rows))
+	if proven := list.Paging.ProvenSize; proven > 0 && to-from > proven {
+		return uncovered("no page of more than %d rows was seen, so the system's limit is not known", proven)
+	}
+	keys := make([]value.V, to-from)
+	for i, r := range rows[from:to] {
+		keys[i] = r.Key()
+	}
+	cursor := value.Null()
+	if list.Paging.Cursor != "" && to > from {
+		cursor = x.cursorOf(&list.Paging, e, rows, to)
+	}
+	x.scope = PageScope(x.scope, lang.Val{V: value.List(keys...), To: e.Self}, w, len(rows)).With("cursor", lang.Plain(cursor))
+	return nil
+}
+
+func (x *execution) selectRows(list *schemas.List, e *lang.Entity) ([]lang.Record, *stop) {
+	tests, s := x.tests(list)
+	if s != nil {
+		return nil, s
+	}
+	var candidates []lang.Record
+	if list.From == "" {
+		candidates = x.scope.State.Records(e)
+	}
+	for _, item := range x.eval(list.From, x.scope).Each() {
+		if r := x.scope.State.Record(e, x.scope.As(item, e.Self)); r != nil {
+			candidates = append(candidates, r)
+		}
+	}
+	var rows []lang.Record
+	row := x.scope.With("item", lang.Val{})
+	for _, r := range candidates {
+		row.Rebind(lang.Of(e, r))
+		if !slices.ContainsFunc(tests, func(passes rowTest) bool { return !passes(row) }) {
+			rows = append(rows, r)
+		}
+	}
+	return rows, nil
+}
+
+func (x *execution) window(list *schemas.List, e *lang.Entity, rows []lang.Record) (Window, *stop) {
+	paging, query := &list.Paging, x.scope.Var("query").V
+	w, faulty := WindowOf(paging, query)
+	asked, _ := strconv.Atoi(query.Get(paging.Size).String())
+	switch {
+	case faulty != "" && x.recorded():
+		return w, &stop{http.StatusBadRequest, faulty + " must be a whole number", true}
+	case faulty != "":
+		return w, invalid("%s must be a whole number, 0 or more", faulty)
+	case w.Size == 0 && x.recorded():
+		return w, uncovered("what a %s of 0 means is not known", paging.Size)
+	case asked > paging.MaxSize && list.EveryField:
+		return w, invalid("%s goes up to %d", paging.Size, paging.MaxSize)
+	}
+	cursor := query.Get(paging.Cursor)
+	if paging.Cursor == "" || lang.Blank(cursor) {
+		return w, nil
+	}
+	for position := 1; position <= len(rows); position++ {
+		if lang.Same(x.cursorOf(paging, e, rows, position), cursor) {
+			w.Offset = position
+			return w, nil
+		}
+	}
+	return w, uncovered("the cursor in %s leads to no row of this list", paging.Cursor)
+}
+
+func (x *execution) cursorOf(paging *schemas.Paging, e *lang.Entity, rows []lang.Record, position int) value.V {
+	s := x.scope.With("item", lang.Of(e, rows[position-1])).With("position", lang.Plain(value.Int(int64(position))))
+	return x.eval(paging.CursorOf, s).V
+}

@@ -1,0 +1,109 @@
+package twin
+
+import (
+	"slices"
+	"strings"
+
+	"holdout/internal/twin/lang"
+	"holdout/schemas"
+	"holdout/schemas/value"
+)
+
+// SortWord splits what a caller wrote into the word and whether it is reversed.
+func SortWord(text string) (word string, reversed bool) {
+	text = strings.TrimSpace(text)
+	if word, ok := strings.CutPrefix(text, "-"); ok {
+		return word, true
+	}
+	if at := strings.LastIndexAny(text, ": ."); at > 0 {
+		if direction := strings.ToLower(text[at+1:]); direction == "desc" || direction == "asc" {
+			return text[:at], direction == "desc"
+		}
+	}
+	return strings.TrimPrefix(text, "+"), false
+}
+
+// SortKeys gives the order that a query asks for, or else the word in it that isn't known. other supplies
+// words that the sort doesn't list.
+func SortKeys(sort *schemas.Sort, query value.V, other func(word string) []schemas.SortKey) (keys []schemas.SortKey, unknown string) {
+	direction := strings.ToLower(query.Get(sort.Direction).String())
+	descending := direction == "desc" || direction == "" && sort.Descending
+	if direction != "" && direction != "asc" && direction != "desc" {
+		return nil, direction
+	}
+	words := query.Get(sort.Param)
+	if lang.Blank(words) {
+		keys = slices.Clone(sort.Default)
+		if direction != "" && len(keys) > 0 && keys[0].Desc != descending {
+			for i := range keys {
+				keys[i].Desc = !keys[i].Desc
+			}
+		}
+		return keys, ""
+	}
+	for _, text := range Words(words) {
+		word, reversed := SortWord(text)
+		found := other(word)
+		if i := slices.IndexFunc(sort.Words, func(w schemas.SortWord) bool { return w.Word == word }); i >= 0 {
+			found = sort.Words[i].Keys
+		}
+		if found == nil {
+			return nil, text + " "
+		}
+		for _, key := range found {
+			key.Desc = key.Desc != (reversed || descending)
+			keys = append(keys, key)
+		}
+	}
+	lastDesc := keys[len(keys)-1].Desc
+	for _, key := range sort.Ties {
+		key.Desc = key.Desc != (key.Follows && lastDesc)
+		keys = append(keys, key)
+	}
+	return keys, ""
+}
+
+func (x *execution) sortRows(list *schemas.List, e *lang.Entity, rows []lang.Record) *stop {
+	fields := map[schemas.Expr]*lang.Field{}
+	keys, unknown := SortKeys(&list.Sort, x.scope.Var("query").V, func(word string) []schemas.SortKey {
+		if !list.EveryField || e.Field(word) == nil {
+			return nil
+		}
+		by := lang.Dot("item", word)
+		fields[by] = e.Field(word)
+		return []schemas.SortKey{{By: by, Nulls: "last"}}
+	})
+	if unknown != "" {
+		return x.unknown("the order %q is not known", strings.TrimSpace(unknown))
+	}
+	if len(keys) == 0 {
+		return nil
+	}
+	values := make([]value.V, 0, len(rows)*len(keys))
+	places := make([]int, len(rows))
+	row := x.scope.With("item", lang.Val{})
+	for i, r := range rows {
+		places[i] = i
+		row.Rebind(lang.Val{To: e.Self, Rec: r})
+		for _, key := range keys {
+			if f := fields[key.By]; f != nil {
+				values = append(values, row.Read(e, r, f, false).V)
+			} else {
+				values = append(values, x.eval(key.By, row).V)
+			}
+		}
+	}
+	slices.SortFunc(places, func(a, b int) int {
+		for k, key := range keys {
+			if order := CompareBy(key, values[a*len(keys)+k], values[b*len(keys)+k]); order != 0 {
+				return order
+			}
+		}
+		return a - b
+	})
+	unsorted := slices.Clone(rows)
+	for i, place := range places {
+		rows[i] = unsorted[place]
+	}
+	return nil
+}
