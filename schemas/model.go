@@ -27,6 +27,8 @@ type Learned struct {
 	Sources int32 `json:"sources"`
 	Events  int   `json:"events"`
 	HeldOut int   `json:"held_out"`
+	// Build names the folder of the tables that were made together with the model.
+	Build string `json:"build,omitempty"`
 }
 
 // Support is the evidence for a guess, on the events that the model learned from.

@@ -1,0 +1,120 @@
+// Package modelfile writes a model as YAML, reads it back, and lays a user's overrides over it.
+// Every problem in a file is a *schemas.InputError with line and column; several are joined.
+package modelfile
+
+import (
+	"bytes"
+	"reflect"
+	"strings"
+
+	"holdout/schemas"
+)
+
+// Encode writes a model. The same model always gives the same bytes.
+func Encode(m *schemas.Model) []byte {
+	var out bytes.Buffer
+	writeBlock(&out, encode(reflect.ValueOf(m)), "")
+	return out.Bytes()
+}
+
+// EncodeOperations writes operations as an overrides file that adds them.
+func EncodeOperations(operations []schemas.Operation) []byte {
+	var out bytes.Buffer
+	root := &node{shape: shapeMapping}
+	root.add("operations", encode(reflect.ValueOf(operations)))
+	writeBlock(&out, root, "")
+	return out.Bytes()
+}
+
+// File is well-formed YAML that holds a model or overrides.
+type File struct {
+	name string
+	root *node
+}
+
+// Parse checks the YAML of a file. The name appears in errors.
+func Parse(name string, data []byte) (*File, error) {
+	found := &problems{file: name}
+	root := found.parse(data)
+	if err := found.err(); err != nil {
+		return nil, err
+	}
+	return &File{name: name, root: root}, nil
+}
+
+// Empty reports whether the file says nothing.
+func (f *File) Empty() bool { return f.root.shape == shapeMapping && len(f.root.items) == 0 }
+
+// Model reads the file as a whole model.
+func (f *File) Model() (*schemas.Model, error) {
+	m := &schemas.Model{}
+	d := decoder{problems: &problems{file: f.name}}
+	d.decode(f.root, reflect.ValueOf(m).Elem())
+	if err := d.err(); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+// Apply reads the file as overrides, and gives a copy of base with them laid over it.
+func (f *File) Apply(base *schemas.Model) (*schemas.Model, error) {
+	m, err := (&File{name: "the inferred model", root: encode(reflect.ValueOf(base))}).Model()
+	if err != nil {
+		return nil, err
+	}
+	d := decoder{problems: &problems{file: f.name}, overlay: true}
+	for _, key := range f.root.keys {
+		if key.text == "learned" || key.text == "replace" {
+			d.add(key, "overrides can't change what the model learned from", "remove `"+key.text+"`")
+		}
+	}
+	d.decode(f.root, reflect.ValueOf(m).Elem())
+	if err := d.err(); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+// Blame places a problem that the engine found. Text is the expression or name at fault, and where
+// holds the names of the parts around it. If the file lacks the text, the nearest of those parts is blamed.
+func (f *File) Blame(where, text, cause string) *schemas.InputError {
+	best, most := f.root, 0
+	var visit func(n *node, around int)
+	visit = func(n *node, around int) {
+		for _, item := range n.items {
+			if n.shape == shapeMapping && item.isScalar() && item.text != "" && strings.Contains(where, item.text) {
+				around += len(item.text)
+			}
+		}
+		if score := around + closeness(n, text); score > most {
+			best, most = n, score
+		}
+		for i, item := range n.items {
+			if n.shape != shapeMapping {
+				visit(item, around)
+				continue
+			}
+			visit(n.keys[i], around)
+			if strings.Contains(where, n.keys[i].text) {
+				visit(item, around+1)
+			} else {
+				visit(item, around)
+			}
+		}
+	}
+	visit(f.root, 0)
+	return &schemas.InputError{File: f.name, Line: best.line, Column: best.column, Cause: cause}
+}
+
+// closeness outweighs any agreement of the surrounding names.
+func closeness(n *node, text string) int {
+	switch {
+	case text == "" || !n.isScalar():
+		return 0
+	case n.text == text:
+		return 2 << 20
+	case strings.Contains(n.text, text):
+		return 1 << 20
+	}
+	return 0
+}
