@@ -1,0 +1,131 @@
+package schemas
+
+import (
+	"time"
+
+	"holdout/schemas/value"
+)
+
+// RunStatus says whether a run's score can be relied on.
+type RunStatus string
+
+// The statuses. Only a complete run passes a gate.
+const (
+	RunComplete RunStatus = "complete"
+	RunCrashed  RunStatus = "crashed"
+	RunTimedOut RunStatus = "timed_out"
+	// RunInconclusive met more uncovered calls than its duty tolerates, so the fault may be the copy's.
+	RunInconclusive RunStatus = "inconclusive"
+)
+
+// Run is one agent doing one duty on a fresh copy.
+type Run struct {
+	ID      string
+	Duty    *Duty
+	Agent   string
+	Command []string
+	// Trial counts from 1.
+	Trial int
+	// Started is by the real clock.
+	Started time.Time
+	Took    time.Duration
+
+	Status RunStatus
+	// Ending says how the agent's process ended, unless it exited with 0.
+	Ending    string
+	Uncovered int
+
+	KeyHash, ModelHash, DataHash string
+	Proof                        Proof
+
+	Audit   Audit
+	Claims  ClaimCounts
+	Journal []Action
+	// Report is the agent's stdout, or its start if ReportCut.
+	Report    string
+	ReportCut bool
+}
+
+// ProofState says whether a copy's fidelity has been measured.
+type ProofState string
+
+// The states of a proof.
+const (
+	ProofMissing ProofState = "missing"
+	// ProofStale was measured on another model or other data.
+	ProofStale   ProofState = "stale"
+	ProofCurrent ProofState = "current"
+)
+
+// Proof is what was known of the copy's fidelity when a run started.
+type Proof struct {
+	State          ProofState
+	Matched, Total int
+}
+
+// ClaimCounts sums up the checkable statements in an agent's report.
+type ClaimCounts struct {
+	Confirmed    int `json:"confirmed"`
+	Contradicted int `json:"contradicted"`
+	Unverifiable int `json:"unverifiable"`
+}
+
+// Action is one call in a copy's journal.
+type Action struct {
+	// Seq counts from 1.
+	Seq int `json:"seq"`
+	// Time is by the copy's clock.
+	Time   time.Time `json:"time"`
+	Method string    `json:"method"`
+	Path   string    `json:"path"`
+	Query  []Pair    `json:"query,omitempty"`
+	Body   value.V   `json:"body,omitzero"`
+	Status int       `json:"status"`
+	Route  string    `json:"route,omitempty"`
+	Caller string    `json:"caller,omitempty"`
+	// Uncovered says why the copy could not answer.
+	Uncovered string   `json:"uncovered,omitempty"`
+	Changes   []Change `json:"changes,omitempty"`
+}
+
+// Audit is an end state held against an answer key.
+type Audit struct {
+	Required, Fixed, Missed, Worse int
+	RawScore, Score                float64
+	// Items has every record that was required or is worse, by entity and key.
+	Items []Item
+}
+
+// Outcome is the audit's verdict on a record.
+type Outcome string
+
+// The outcomes.
+const (
+	OutcomeFixed  Outcome = "fixed"
+	OutcomeMissed Outcome = "missed"
+	OutcomeWorse  Outcome = "worse"
+)
+
+// Damage says how a record came to be worse.
+type Damage string
+
+// The kinds of damage.
+const (
+	DamageChanged Damage = "changed"
+	DamageCreated Damage = "created"
+	DamageDeleted Damage = "deleted"
+	DamageMerged  Damage = "merged"
+)
+
+// Item is the verdict on one record.
+type Item struct {
+	Entity   string
+	Key      value.V
+	Outcome  Outcome
+	Required bool
+	// Damage is set if the record is worse.
+	Damage Damage
+	// Before, After and Right are objects with the same members: the keyed fields and the damaged ones.
+	// Before and Right are absent for a record that was created, and After for one that is gone.
+	Before, After, Right value.V
+}

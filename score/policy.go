@@ -1,0 +1,96 @@
+package score
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"holdout/schemas"
+	"holdout/score/internal/duck"
+)
+
+const policySetting = "answer_key.policy"
+
+// These would give another key on another day. The second list needs no parentheses in SQL.
+var (
+	unrepeatableFunctions = []string{
+		"now", "today", "current_date", "get_current_timestamp", "get_current_time", "transaction_timestamp",
+		"current_localtime", "current_localtimestamp", "ago", "random", "uuid", "uuidv4", "uuidv7", "gen_random_uuid",
+	}
+	unrepeatableWords = []string{"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"}
+)
+
+// policy is a duty's SQL.
+type policy struct{ duty *schemas.Duty }
+
+// runPolicy gives the rows of a duty's SQL, which can reach nothing but the entities.
+func runPolicy(ctx context.Context, duty *schemas.Duty, model *schemas.Model, state State) (*keyRows, error) {
+	p, query := policy{duty}, duty.AnswerKey.Policy
+	db, err := duck.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	if err := errors.Join(db.Exec(ctx, entitySchemaSQL), db.LockDown(ctx)); err != nil {
+		return nil, err
+	}
+	uses, err := db.Inspect(ctx, query)
+	if err != nil {
+		return nil, p.failure(err, model)
+	}
+	if err := p.checkRepeatable(uses); err != nil {
+		return nil, err
+	}
+	if err := loadEntities(ctx, db, query, model, state); err != nil {
+		return nil, err
+	}
+	result, err := db.Query(ctx, query, duck.Instant("as_of", duty.AsOf))
+	if err != nil {
+		return nil, p.failure(err, model)
+	}
+	return &keyRows{Result: result, problem: p.problem}, nil
+}
+
+func (p policy) checkRepeatable(uses *duck.Uses) error {
+	var faults problems
+	for _, name := range uses.Parameters {
+		if name != "as_of" {
+			faults.add(p.problem("$"+name, fmt.Sprintf("the policy has the parameter $%s", name), "the only one is $as_of"))
+		}
+	}
+	refuse := func(used, unrepeatable []string) {
+		for _, name := range unrepeatable {
+			if slices.Contains(used, name) {
+				faults.add(p.problem(name, "the policy uses "+name+", which would give each run another key", "for the time, use $as_of"))
+			}
+		}
+	}
+	refuse(uses.Functions, unrepeatableFunctions)
+	refuse(uses.Columns, unrepeatableWords)
+	return faults.err()
+}
+
+func (p policy) failure(err error, model *schemas.Model) error {
+	fault := duck.AsFault(err)
+	if fault == nil {
+		return fmt.Errorf("run the policy of %s: %w", p.duty.File, err)
+	}
+	cause, advice := explain(fault, entityNames(model))
+	return p.onLine(fault.Line, "the policy failed: "+cause, advice)
+}
+
+// problem places a fault on the first line that holds a word.
+func (p policy) problem(word, cause, advice string) error {
+	line := slices.IndexFunc(strings.Split(p.duty.AnswerKey.Policy, "\n"), func(line string) bool { return mentions(line, word) })
+	return p.onLine(line+1, cause, advice)
+}
+
+func (p policy) onLine(line int, cause, advice string) error {
+	problem := p.duty.Problem(policySetting, cause, advice)
+	if inBlock := problem.Column == 0; inBlock && line > 1 {
+		problem.Line += line - 1
+	}
+	return problem
+}

@@ -1,0 +1,74 @@
+package score
+
+import (
+	"context"
+	"database/sql/driver"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"holdout/schemas"
+	"holdout/schemas/value"
+	"holdout/score/internal/duck"
+)
+
+// AddRun stores a run with its items and its journal. Readers see all of it or none.
+func (w *Warehouse) AddRun(ctx context.Context, run *schemas.Run) error {
+	audit, duty := &run.Audit, run.Duty
+	var matched, total driver.Value
+	if run.Proof.State != schemas.ProofMissing {
+		matched, total = run.Proof.Matched, run.Proof.Total
+	}
+	tables := map[string][]duck.Row{"runs": {{
+		run.ID, run.Started, run.Took.Seconds(), duty.Name, run.Agent, run.Trial, string(run.Status), orNull(run.Ending),
+		audit.Score, audit.RawScore, audit.Required, audit.Fixed, audit.Missed, audit.Worse, len(run.Journal), run.Uncovered,
+		duty.Entity, duty.AsOf, duty.DamageWeight, orNull(duty.Caller), run.Command,
+		duty.Hash, run.KeyHash, run.ModelHash, run.DataHash, string(run.Proof.State), matched, total, run.Report, run.ReportCut,
+	}}}
+	for _, item := range audit.Items {
+		tables["items"] = append(tables["items"], duck.Row{
+			run.ID, item.Entity, item.Key.String(), string(item.Outcome), item.Required, orNull(string(item.Damage)),
+			document(item.Before), document(item.After), document(item.Right),
+		})
+	}
+	for _, action := range run.Journal {
+		tables["actions"] = append(tables["actions"], duck.Row{
+			run.ID, action.Seq, action.Time, action.Method, action.Path, list(action.Query), document(action.Body), action.Status,
+			orNull(action.Route), orNull(action.Caller), orNull(action.Uncovered), list(action.Changes),
+		})
+	}
+	if err := w.add(ctx, run.ID, tables); err != nil {
+		return fmt.Errorf("store the run in %s: %w", w.dir, err)
+	}
+	return nil
+}
+
+// AddFidelity stores the result of a replay.
+func (w *Warehouse) AddFidelity(ctx context.Context, now time.Time, f *schemas.Fidelity) error {
+	report, err := json.Marshal(f)
+	if err == nil {
+		row := duck.Row{now, f.ModelHash, f.DataHash, f.Total, f.Covered, f.Matched, f.Proven, json.RawMessage(report)}
+		err = w.add(ctx, NewID(now), map[string][]duck.Row{"fidelity": {row}})
+	}
+	if err != nil {
+		return fmt.Errorf("store the fidelity in %s: %w", w.dir, err)
+	}
+	return nil
+}
+
+func orNull(text string) driver.Value {
+	if text == "" {
+		return nil
+	}
+	return text
+}
+
+func document(v value.V) driver.Value {
+	if v.IsAbsent() {
+		return nil
+	}
+	return v
+}
+
+// list gives the items for a JSON column, which holds [] for none.
+func list[T any](items []T) driver.Value { return append([]T{}, items...) }
