@@ -9,7 +9,7 @@ type View struct {
 
 // Template builds a value. It has one of Value, Object and List; in YAML a bare string is a Value.
 type Template struct {
-	// When leaves the value out unless it holds.
+	// When gives way to Else, or with no Else leaves the value out, unless it holds.
 	When Expr `json:"when,omitempty"`
 	// Each, on an item of a List, repeats it for every `item` of a list.
 	Each  Expr `json:"each,omitempty"`
@@ -22,6 +22,7 @@ type Template struct {
 	Empty   string     `json:"empty,omitempty"`
 	Object  Members    `json:"object,omitempty"`
 	List    []Template `json:"list,omitempty"`
+	Else    *Template  `json:"else,omitempty"`
 	Support *Support   `json:"support,omitempty"`
 }
 

@@ -12,6 +12,9 @@ import (
 
 // absorb is render run backwards: it makes the state agree with a value that the template would build.
 func (x *execution) absorb(t *schemas.Template, v value.V, s *lang.Scope, known facts) {
+	if t.Else != nil && !x.holds(t.When, s) {
+		t = t.Else
+	}
 	if v.IsAbsent() {
 		if t.Empty != "omit" || x.partialRow || !x.holds(t.When, s) {
 			return
@@ -56,7 +59,11 @@ func (x *execution) absorbRecords(t *schemas.Template, v value.V, s *lang.Scope,
 	}
 	var keys []value.V
 	for _, item := range lang.Plain(v).Each() {
-		if key := x.absorbRecord(view, item.V, s, known); !key.IsAbsent() {
+		key := item.V // a record may be shown by its key alone
+		if !key.IsScalar() {
+			key = x.absorbRecord(view, item.V, s, known)
+		}
+		if !key.IsAbsent() {
 			keys = append(keys, key)
 		}
 	}

@@ -195,6 +195,9 @@ func (c *checker) template(t *schemas.Template, names lang.Names) {
 	if t.View != "" {
 		c.view(t.View)
 	}
+	if t.Else != nil {
+		c.template(t.Else, names)
+	}
 	c.members(t.Object, names)
 	for i := range t.List {
 		c.template(&t.List[i], names)

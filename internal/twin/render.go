@@ -52,6 +52,9 @@ func headerText(v value.V, separator string) string {
 // render gives absent for what is left out.
 func (p *Program) render(t *schemas.Template, s *lang.Scope, depth int) lang.Val {
 	if !p.holds(t.When, s) {
+		if t.Else != nil {
+			return p.render(t.Else, s, depth)
+		}
 		return lang.Val{}
 	}
 	var v lang.Val
