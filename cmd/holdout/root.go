@@ -15,6 +15,7 @@ import (
 // commands lists every command, in the order that help shows them.
 func commands(g *globals) []*cobra.Command {
 	return []*cobra.Command{
+		inferCommand(g),
 		// one a line
 	}
 }

@@ -4,9 +4,12 @@ package modelfile
 
 import (
 	"bytes"
+	"errors"
 	"reflect"
 	"strings"
+	"unicode"
 
+	"holdout/internal/twin"
 	"holdout/schemas"
 )
 
@@ -17,13 +20,34 @@ func Encode(m *schemas.Model) []byte {
 	return out.Bytes()
 }
 
-// EncodeOperations writes operations as an overrides file that adds them.
-func EncodeOperations(operations []schemas.Operation) []byte {
-	var out bytes.Buffer
-	root := &node{shape: shapeMapping}
-	root.add("operations", encode(reflect.ValueOf(operations)))
-	writeBlock(&out, root, "")
+// Draft is an operation, or some parts of one, for a user to complete.
+type Draft struct {
+	Comments  []string
+	Operation schemas.Operation
+}
+
+// EncodeDrafts writes an overrides file. A draft with no status leaves the operation's answer alone.
+func EncodeDrafts(drafts []Draft) []byte {
+	out := bytes.NewBufferString("operations:\n")
+	for _, draft := range drafts {
+		for _, comment := range draft.Comments {
+			out.WriteString("  # " + strings.Map(printable, comment) + "\n")
+		}
+		n := encode(reflect.ValueOf(draft.Operation))
+		if draft.Operation.Answer.Status == 0 {
+			n = n.without("answer")
+		}
+		out.WriteString("  - ")
+		writeBlock(out, n, "    ")
+	}
 	return out.Bytes()
+}
+
+func printable(r rune) rune {
+	if unicode.IsPrint(r) {
+		return r
+	}
+	return ' '
 }
 
 // File is well-formed YAML that holds a model or overrides.
@@ -75,9 +99,27 @@ func (f *File) Apply(base *schemas.Model) (*schemas.Model, error) {
 	return m, nil
 }
 
-// Blame places a problem that the engine found. Text is the expression or name at fault, and where
-// holds the names of the parts around it. If the file lacks the text, the nearest of those parts is blamed.
-func (f *File) Blame(where, text, cause string) *schemas.InputError {
+// Compile checks a model that came from this file, and places each of its faults in the file.
+func (f *File) Compile(m *schemas.Model) (*twin.Program, error) {
+	program, err := twin.Compile(m)
+	var joined interface{ Unwrap() []error }
+	if !errors.As(err, &joined) {
+		return program, err
+	}
+	found := &problems{file: f.name}
+	for _, err := range joined.Unwrap() {
+		at := f.root
+		if fault := (*twin.ModelError)(nil); errors.As(err, &fault) {
+			at = f.find(fault.Where, fault.Text)
+		}
+		found.add(at, err.Error(), "")
+	}
+	return nil, found.err()
+}
+
+// find gives the node that holds text, preferring one among the names in where. If the file lacks the
+// text, as when it removes something that is still used, it gives the nearest of those names.
+func (f *File) find(where, text string) *node {
 	best, most := f.root, 0
 	var visit func(n *node, around int)
 	visit = func(n *node, around int) {
@@ -103,7 +145,7 @@ func (f *File) Blame(where, text, cause string) *schemas.InputError {
 		}
 	}
 	visit(f.root, 0)
-	return &schemas.InputError{File: f.name, Line: best.line, Column: best.column, Cause: cause}
+	return best
 }
 
 // closeness outweighs any agreement of the surrounding names.

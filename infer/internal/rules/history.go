@@ -1,0 +1,167 @@
+package rules
+
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+
+	"holdout/internal/table"
+	"holdout/schemas"
+	"holdout/schemas/value"
+)
+
+// maxRows bounds the search's memory. Of a larger table it reads every nth record.
+const maxRows = 2_000_000
+
+type rowKind uint8
+
+const (
+	rowCreation rowKind = iota // a record's first row in a history
+	rowUpdate                  // a change to the row before it
+	rowSnapshot                // an exported row
+)
+
+// history is the versions that may be learned from, coded as small numbers. A record's rows are adjacent.
+type history struct {
+	columns []*column
+	times   []int64
+	kinds   []rowKind
+	// lives has the first row of each record, and then the number of rows.
+	lives []int32
+	// byTime has all rows, oldest first; updates and creations are those of their kind.
+	byTime, updates, creations []int32
+	// actor is nil if the history names none.
+	actor *column
+	// end is the last moment that was learned from.
+	end int64
+}
+
+// column holds a code for each row. Code 0 is null or absent.
+type column struct {
+	field  *schemas.Field
+	values []value.V
+	codes  []int32
+	// given marks the key, the time, the actor and what is ignored. No rule explains or reads them.
+	given bool
+	// changed has a bit for each of the history's updates, and changes counts those that are set.
+	changed []uint64
+	changes int
+}
+
+func (c *column) at(row int32) value.V     { return c.values[c.codes[row]] }
+func (c *column) changedAt(row int32) bool { return c.codes[row] != c.codes[row-1] }
+func (c *column) isTime() bool             { return c.field.Type == schemas.TypeTime }
+func (c *column) leaks() bool              { return len(c.field.HiddenUntil) > 0 }
+
+func load(t *table.Table, entity *schemas.Entity, through schemas.Order, ignored []string) *history {
+	h := &history{end: through.Time}
+	rows := h.choose(t, through)
+	for i := range entity.Fields {
+		field := &entity.Fields[i]
+		c := code(t, t.Column(field.Name), rows)
+		c.field = field
+		c.given = field.Name == entity.Time || field.Name == entity.Actor ||
+			slices.Contains(entity.Key, field.Name) || slices.Contains(ignored, field.Name)
+		if field.Name == entity.Actor {
+			h.actor = c
+		}
+		h.mark(c)
+		h.columns = append(h.columns, c)
+	}
+	return h
+}
+
+// choose lays out the rows up to a place, and gives the place of each in the table.
+func (h *history) choose(t *table.Table, through schemas.Order) (rows []int32) {
+	var orders []schemas.Order
+	for record := 0; record < t.Records(); record += 1 + t.Len()/maxRows {
+		from, _ := t.Versions(record)
+		for row, last := from, t.At(record, through); row <= last; row++ {
+			if t.Deleted(row) {
+				continue
+			}
+			order, kind := t.Order(row), rowUpdate
+			if row == from || t.Deleted(row-1) {
+				h.lives, kind = append(h.lives, int32(len(rows))), rowCreation
+			}
+			if order.Rank != 0 {
+				kind = rowSnapshot
+			}
+			h.byTime = append(h.byTime, int32(len(rows)))
+			rows, orders = append(rows, int32(row)), append(orders, order)
+			h.times, h.kinds = append(h.times, order.Time), append(h.kinds, kind)
+		}
+	}
+	h.lives = append(h.lives, int32(len(rows)))
+	slices.SortFunc(h.byTime, func(a, b int32) int { return cmp.Or(orders[a].Compare(orders[b]), cmp.Compare(a, b)) })
+	for _, row := range h.byTime {
+		switch h.kinds[row] {
+		case rowUpdate:
+			h.updates = append(h.updates, row)
+		case rowCreation:
+			h.creations = append(h.creations, row)
+		}
+	}
+	return rows
+}
+
+func code(t *table.Table, place int, rows []int32) *column {
+	c := &column{values: []value.V{value.Null()}, codes: make([]int32, len(rows))}
+	known := map[value.V]int32{value.Null(): 0, value.Absent(): 0}
+	var last int32
+	for i, row := range rows {
+		if v := t.Cell(int(row), place); v != c.values[last] {
+			var seen bool
+			if last, seen = known[v]; !seen {
+				last = int32(len(c.values))
+				known[v], c.values = last, append(c.values, v)
+			}
+		}
+		c.codes[i] = last
+	}
+	return c
+}
+
+// mark notes on which updates a column changes.
+func (h *history) mark(c *column) {
+	c.changed, c.changes = make([]uint64, (len(h.updates)+63)/64), 0
+	for i, row := range h.updates {
+		if c.changedAt(row) {
+			c.changed[i/64] |= 1 << (i % 64)
+			c.changes++
+		}
+	}
+}
+
+// unexplained counts the changes of a column that come with no change of any input.
+func unexplained(c *column, inputs []*column) (n int) {
+	for i, word := range c.changed {
+		for _, input := range inputs {
+			word &^= input.changed[i]
+		}
+		n += bits.OnesCount64(word)
+	}
+	return n
+}
+
+// records yields each record's rows as a half-open range.
+func (h *history) records(yield func(from, to int32) bool) {
+	for i := 1; i < len(h.lives); i++ {
+		if !yield(h.lives[i-1], h.lives[i]) {
+			return
+		}
+	}
+}
+
+// atLeast reports whether part makes up a share of whole.
+func atLeast(part, whole int, share float64) bool { return float64(part) >= share*float64(whole) }
+
+// commonest gives the code with the highest count; of equals, the lowest.
+func commonest(counts map[int32]int) (code int32, count int) {
+	for candidate, n := range counts {
+		if n > count || n == count && candidate < code {
+			code, count = candidate, n
+		}
+	}
+	return code, count
+}

@@ -1,0 +1,150 @@
+package infer
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"iter"
+	"math"
+	"slices"
+	"sort"
+
+	"holdout/internal/table"
+	"holdout/schemas"
+)
+
+// survey is what one pass over the log leaves.
+type survey struct {
+	sources  int32
+	hasCalls bool
+	// entities are sorted by name.
+	entities []*ingested
+	// kept has all events in order, but only if the log has calls.
+	kept []*schemas.Event
+	// timed has the place of each change and call; exports has that of the last row of each export.
+	timed       []schemas.Order
+	exports     map[schemas.Order]schemas.Order
+	first, last schemas.Order
+	sums        [3]uint64
+}
+
+// ingested is the rows of one entity, from all its histories and exports.
+type ingested struct {
+	entity     schemas.Entity
+	rowNumbers []string
+	builder    *table.Builder
+}
+
+func read(sources []*schemas.Source, events iter.Seq2[*schemas.Event, error]) (*survey, error) {
+	s := &survey{
+		exports: map[schemas.Order]schemas.Order{},
+		first:   schemas.Order{Time: math.MaxInt64}, last: schemas.Order{Time: math.MinInt64},
+	}
+	byName := map[string]*ingested{}
+	for _, source := range sources {
+		if err := s.addSource(source, byName); err != nil {
+			return nil, err
+		}
+	}
+	for event, err := range events {
+		if err != nil {
+			return nil, err
+		}
+		s.note(event)
+		if event.Call == nil {
+			byName[event.Source.Entity].builder.Add(table.Version{Key: event.Key, Order: event.Order(), Line: event.Line, Op: event.Op, Fields: event.Fields})
+		}
+	}
+	if len(s.timed)+len(s.exports) == 0 {
+		return nil, &schemas.InputError{Cause: "the log has no events", Advice: "add some with `holdout ingest`"}
+	}
+	slices.SortFunc(s.entities, func(a, b *ingested) int { return cmp.Compare(a.entity.Name, b.entity.Name) })
+	slices.SortFunc(s.kept, func(a, b *schemas.Event) int { return a.Order().Compare(b.Order()) })
+	slices.SortFunc(s.timed, schemas.Order.Compare)
+	return s, nil
+}
+
+func (s *survey) addSource(source *schemas.Source, byName map[string]*ingested) error {
+	s.sources = max(s.sources, source.Number)
+	if source.Kind == schemas.SourceTraffic {
+		s.hasCalls = true
+		return nil
+	}
+	in := byName[source.Entity]
+	if in == nil {
+		in = &ingested{entity: schemas.Entity{Name: source.Entity, Key: source.Key}, builder: table.NewBuilder(source.Entity, source.Key)}
+		byName[source.Entity], s.entities = in, append(s.entities, in)
+	}
+	if !slices.Equal(in.entity.Key, source.Key) {
+		return &schemas.InputError{
+			File:   source.Name,
+			Cause:  fmt.Sprintf("%q has the key %q here, and %q in an earlier file", source.Entity, source.Key, in.entity.Key),
+			Advice: "ingest the files into a new workspace with one --key",
+		}
+	}
+	if source.Kind == schemas.SourceHistory {
+		in.entity.Time, in.entity.Actor = cmp.Or(in.entity.Time, source.Time), cmp.Or(in.entity.Actor, source.Actor)
+	}
+	if source.RowNumber != "" {
+		in.rowNumbers = append(in.rowNumbers, source.RowNumber)
+	}
+	return nil
+}
+
+func later(a, b schemas.Order) schemas.Order {
+	if a.Compare(b) > 0 {
+		return a
+	}
+	return b
+}
+
+func (s *survey) note(event *schemas.Event) {
+	order := event.Order()
+	if order.Compare(s.first) < 0 {
+		s.first = order
+	}
+	s.last = later(s.last, order)
+	s.sums[0] += binary.BigEndian.Uint64(event.ID[:8])
+	s.sums[1] += binary.BigEndian.Uint64(event.ID[8:])
+	s.sums[2]++
+	if s.hasCalls {
+		s.kept = append(s.kept, event)
+	}
+	if event.Source.Kind != schemas.SourceExport {
+		s.timed = append(s.timed, order)
+		return
+	}
+	export := schemas.Order{Time: order.Time, Source: order.Source}
+	if last, seen := s.exports[export]; !seen || order.Compare(last) > 0 {
+		s.exports[export] = order
+	}
+}
+
+func (s *survey) hash() string {
+	sum := sha256.Sum256(fmt.Append(nil, s.sums))
+	return hex.EncodeToString(sum[:8])
+}
+
+// split holds out the last share of changes and calls. An export is learned from if it was taken before
+// the first of those.
+func (s *survey) split(share float64) schemas.Learned {
+	held := min(int(math.Round(share*float64(len(s.timed)))), max(len(s.timed)-1, 0))
+	learned := schemas.Learned{Through: s.last, Sources: s.sources, Events: len(s.timed) - held, HeldOut: held}
+	if held == 0 {
+		return learned
+	}
+	learned.Through = s.timed[learned.Events-1]
+	for _, export := range s.exports {
+		if export.Compare(s.timed[learned.Events]) < 0 {
+			learned.Through = later(learned.Through, export)
+		}
+	}
+	return learned
+}
+
+func (s *survey) upTo(through schemas.Order) []*schemas.Event {
+	n := sort.Search(len(s.kept), func(i int) bool { return s.kept[i].Order().Compare(through) > 0 })
+	return s.kept[:n:n]
+}

@@ -1,0 +1,156 @@
+package pipelines
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"iter"
+	"os"
+	"time"
+
+	"holdout/infer"
+	"holdout/internal/modelfile"
+	"holdout/internal/progress"
+	"holdout/internal/table"
+	"holdout/schemas"
+)
+
+// InferOptions say what to learn from.
+type InferOptions struct {
+	// HoldOut is the share of changes and calls, the latest, that is kept for replay.
+	HoldOut float64
+	// Overrides names a file that replaces the workspace's overrides. With none they stay, unless cleared.
+	Overrides      string
+	ClearOverrides bool
+}
+
+// Inference is what infer built.
+type Inference struct {
+	// Learned and HeldOut count changes and calls. Cut is the time of the last event learned from.
+	Learned    int              `json:"learned"`
+	HeldOut    int              `json:"held_out"`
+	Cut        time.Time        `json:"cut"`
+	Entities   []InferredEntity `json:"entities"`
+	Operations int              `json:"operations"`
+	// Findings are as inferred, before any overrides.
+	Findings []infer.Finding `json:"findings"`
+	// Model and Overrides are paths in the workspace.
+	Model     string `json:"model"`
+	Overrides string `json:"overrides,omitempty"`
+	ModelHash string `json:"model_hash"`
+	DataHash  string `json:"data_hash"`
+	// Fidelity is "none", "stale" or "current": whether the last replay was of this very model.
+	Fidelity string `json:"fidelity"`
+}
+
+// InferredEntity sums up one table.
+type InferredEntity struct {
+	Name     string `json:"name"`
+	Records  int    `json:"records"`
+	Versions int    `json:"versions"`
+	Fields   int    `json:"fields"`
+}
+
+// Infer builds the tables and the model from the log. If it fails, the workspace is as it was.
+func (e Env) Infer(ctx context.Context, options InferOptions) (*Inference, error) {
+	if !(options.HoldOut >= 0 && options.HoldOut < 1) {
+		return nil, &schemas.InputError{Cause: fmt.Sprintf("the share to hold out is %v", options.HoldOut), Advice: "give one from 0 up to but not including 1, such as 0.25"}
+	}
+	w, log, err := e.open()
+	if err != nil {
+		return nil, err
+	}
+	unlock, err := w.Lock(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	in := infer.Input{HoldOut: options.HoldOut}
+	overrides, err := options.overrides(w.Path(overridesFile), &in)
+	if err != nil {
+		return nil, err
+	}
+	if in.Sources, err = log.Sources(ctx); err != nil {
+		return nil, err
+	}
+	in.Events = e.withProgress("Reading the log", countEvents(in.Sources), log.Events(ctx))
+	out, err := infer.Run(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	result := summarise(out)
+	result.Model = w.Path(modelFile)
+	if overrides != nil {
+		result.Overrides = w.Path(overridesFile)
+	}
+	if result.ModelHash, err = e.storeBuilt(w, out, countEvents(in.Sources), overrides); err != nil {
+		return nil, err
+	}
+	result.Fidelity = fidelityState(w, result.ModelHash)
+	return result, nil
+}
+
+// overrides gives the text of the overrides that count, if any, and makes the input apply them.
+func (options InferOptions) overrides(kept string, in *infer.Input) ([]byte, error) {
+	if options.ClearOverrides {
+		return nil, nil
+	}
+	path := cmp.Or(options.Overrides, kept)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) && options.Overrides == "" {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, &schemas.InputError{File: path, Cause: "the overrides can't be read: " + cmp.Or(errors.Unwrap(err), err).Error()}
+	}
+	file, err := modelfile.Parse(path, data)
+	if err != nil || file.Empty() {
+		return nil, err
+	}
+	in.Amend = func(inferred *schemas.Model) (*schemas.Model, error) {
+		model, err := file.Apply(inferred)
+		if err == nil {
+			_, err = file.Compile(model)
+		}
+		return model, err
+	}
+	return data, nil
+}
+
+func (e Env) withProgress(label string, total int64, events iter.Seq2[*schemas.Event, error]) iter.Seq2[*schemas.Event, error] {
+	const stride = 4096
+	return func(yield func(*schemas.Event, error) bool) {
+		bar, n := progress.New(e.Stderr, label, total), 0
+		defer bar.Done()
+		for event, err := range events {
+			if n++; n%stride == 0 {
+				bar.Add(stride)
+			}
+			if !yield(event, err) {
+				return
+			}
+		}
+	}
+}
+
+func summarise(out *infer.Output) *Inference {
+	learned := out.Model.Learned
+	result := &Inference{
+		Learned: learned.Events, HeldOut: learned.HeldOut, Cut: time.UnixMicro(learned.Through.Time).UTC(),
+		Operations: len(out.Model.Operations), Findings: append([]infer.Finding{}, out.Findings...), DataHash: out.DataHash,
+	}
+	tables := map[string]*table.Table{}
+	for _, t := range out.Tables {
+		tables[t.Entity()] = t
+	}
+	for _, entity := range out.Model.Entities {
+		summary := InferredEntity{Name: entity.Name, Fields: len(entity.Fields)}
+		if t := tables[entity.Name]; t != nil {
+			summary.Records, summary.Versions = t.Records(), t.Len()
+		}
+		result.Entities = append(result.Entities, summary)
+	}
+	return result
+}
