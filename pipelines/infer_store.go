@@ -47,7 +47,7 @@ func (e Env) storeBuilt(w *workspace.Workspace, out *infer.Output, events int64,
 	if err := writeBytes(w.Path(buildsDir, build, inferredHashFile), []byte(shortHash(model))); err != nil {
 		return "", err
 	}
-	if err := storeOverrides(w.Path(overridesFile), overrides); err != nil {
+	if err := writeOrRemove(w.Path(overridesFile), overrides); err != nil {
 		return "", err
 	}
 	if err := writeBytes(w.Path(modelFile), model); err != nil {
@@ -88,9 +88,9 @@ func storeTables(w *workspace.Workspace, out *infer.Output, about manifest) (bui
 	return build, errors.Join(workspace.SyncFolder(w.Path(buildsDir)), workspace.SyncFolder(w.Path()))
 }
 
-func storeOverrides(path string, overrides []byte) error {
-	if len(overrides) > 0 {
-		return writeBytes(path, overrides)
+func writeOrRemove(path string, data []byte) error {
+	if len(data) > 0 {
+		return writeBytes(path, data)
 	}
 	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
 		return err

@@ -128,7 +128,8 @@ func (f *File) find(where, text string) *node {
 				around += len(item.text)
 			}
 		}
-		if score := around + closeness(n, text); score > most {
+		// Of equals the last is taken, since an item's own name comes before its uses.
+		if score := around + closeness(n, text); score > most || score == most && score > around {
 			best, most = n, score
 		}
 		for i, item := range n.items {

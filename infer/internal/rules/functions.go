@@ -60,10 +60,11 @@ func (s *search) findFunctions() {
 	undecided := map[*column]*column{}
 	for _, f := range all {
 		at := slices.IndexFunc(all, func(rival *function) bool { return f.reverses(rival) && !f.beats(rival) })
+		beaten := slices.ContainsFunc(all, func(rival *function) bool { return f.reverses(rival) && rival.beats(f) })
 		switch {
 		case at < 0 && s.accepted[f.target] == nil:
 			s.accept(s.functionGuess(f))
-		case at >= 0 && f.exact && !all[at].beats(f) && undecided[f.target] == nil:
+		case at >= 0 && f.exact && !beaten && undecided[f.target] == nil:
 			undecided[f.target] = all[at].target
 		}
 	}

@@ -1,0 +1,209 @@
+// Package calls replays held-out requests against a copy and compares whole answers.
+package calls
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"holdout/internal/table"
+	"holdout/internal/twin"
+	"holdout/replay/internal/causes"
+	"holdout/schemas"
+)
+
+// Input is a copy and recorded calls.
+type Input struct {
+	Model   *schemas.Model
+	Program *twin.Program
+	// Tables are the copy's own. Corrected have taken in every event, held-out answers included.
+	Tables, Corrected []*table.Table
+	// Events are all events in order, and HeldOut the calls among them that are replayed.
+	Events, HeldOut []*schemas.Event
+}
+
+const seed = 1
+
+type run struct {
+	Input
+	*rulebook
+	report schemas.CallFidelity
+
+	free *twin.Copy
+	// ids belong to the free run. sighted has the ids that real answers have shown so far.
+	ids, sighted *ids
+	// recordings have the latest answer to each request before the held-out calls.
+	recordings map[string]*schemas.Response
+	writes     map[schemas.Order]bool
+
+	operations            map[string]*schemas.Tally
+	loose                 map[allowance]int
+	mismatches, uncovered causes.Set
+	gaps                  skeleton
+}
+
+// Replay gives the report, and an overrides file to fill in if any call was uncovered.
+func Replay(ctx context.Context, in Input) (*schemas.CallFidelity, []byte, error) {
+	start := justBefore(in.HeldOut[0])
+	r := &run{
+		Input: in, rulebook: newRulebook(in), free: in.Program.NewCopy(in.Program.Base(in.Tables, start), seed),
+		recordings: map[string]*schemas.Response{}, writes: map[schemas.Order]bool{},
+		operations: map[string]*schemas.Tally{}, loose: map[allowance]int{},
+	}
+	r.sighted = r.exportedIDs(in.Tables, start)
+	for _, event := range in.Events {
+		if event.Call != nil && event.Order().Compare(start) <= 0 {
+			r.recordings[fingerprint(&event.Call.Request)] = &event.Call.Response
+			r.sighted.keep(event.Call)
+		}
+	}
+	r.ids = r.sighted.clone()
+	for _, event := range in.HeldOut {
+		if err := ctx.Err(); err != nil {
+			return nil, nil, err
+		}
+		r.replay(event)
+	}
+	r.finish()
+	return &r.report, r.gaps.encode(), nil
+}
+
+func justBefore(event *schemas.Event) schemas.Order {
+	order := event.Order()
+	order.Position--
+	return order
+}
+
+// clock is the moment at which the real system is taken to have acted.
+func clock(event *schemas.Event) time.Time {
+	return time.UnixMicro(event.Time).UTC().Add(event.Call.Took / 2)
+}
+
+func isRead(r *schemas.Request) bool {
+	return r.Method == http.MethodGet || r.Method == http.MethodHead || r.Method == http.MethodOptions
+}
+
+func target(r *schemas.Request) string {
+	pairs := make([]string, len(r.Query))
+	for i, pair := range r.Query {
+		pairs[i] = url.QueryEscape(pair.Name) + "=" + url.QueryEscape(pair.Value)
+	}
+	return strings.TrimSuffix(r.Method+" "+r.Path+"?"+strings.Join(pairs, "&"), "?")
+}
+
+func fingerprint(r *schemas.Request) string {
+	return target(r) + "\n" + strings.Join(r.Credentials, ",") + "\n" + r.Body.Key()
+}
+
+// outcome is how one copy did on one call.
+type outcome struct {
+	uncovered string
+	wrong     *difference
+	loose     map[allowance]bool
+}
+
+func (o outcome) matched() bool { return o.uncovered == "" && o.wrong == nil }
+
+func (o outcome) countIn(tallies ...*schemas.Tally) {
+	for _, tally := range tallies {
+		tally.Count(o.uncovered == "", o.matched())
+	}
+}
+
+// ask gives a copy the request, and never the answer.
+func (r *run) ask(c *twin.Copy, known *ids, event *schemas.Event) outcome {
+	result := c.Do(known.request(&event.Call.Request), clock(event))
+	if result.Uncovered != "" {
+		return outcome{uncovered: result.Uncovered}
+	}
+	return compare(known, event, &result.Response)
+}
+
+func (r *run) replay(event *schemas.Event) {
+	call := event.Call
+	route, _ := r.Program.Match(&call.Request)
+	known := route != ""
+	if !known {
+		route = guessRoute(&call.Request)
+	}
+	if r.operations[route] == nil {
+		r.operations[route] = &schemas.Tally{}
+	}
+	free := r.ask(r.free, r.ids, event)
+	free.countIn(append(r.kinds(event), &r.report.Tally, r.operations[route])...)
+	for used := range free.loose {
+		r.loose[used]++
+	}
+	corrected := r.ask(r.Program.NewCopy(r.Program.Base(r.Corrected, justBefore(event)), seed), r.sighted.trial(), event)
+	corrected.countIn(&r.report.Resynchronised)
+	if recorded := r.recordings[fingerprint(&call.Request)]; recorded != nil && compare(r.sighted.trial(), event, recorded).matched() {
+		r.report.Baseline++
+	}
+	r.sighted.keep(call)
+
+	example := schemas.Example{File: event.Source.Name, Line: event.Line, Subject: target(&call.Request)}
+	if corrected.wrong != nil {
+		example.Detail = corrected.wrong.detail
+		r.mismatches.Add(route+": "+corrected.wrong.cause, event.Order(), example)
+	}
+	if example.Detail = ""; free.uncovered != "" {
+		if !known {
+			free.uncovered = "no operation is known"
+		}
+		r.uncovered.Add(route+": "+free.uncovered, event.Order(), example)
+		r.gaps.add(route, known, free.uncovered, event)
+	}
+	if !free.matched() && corrected.matched() {
+		r.report.KnockOn++
+	}
+}
+
+// kinds gives the tallies that a call belongs to, by its real answer.
+func (r *run) kinds(event *schemas.Event) []*schemas.Tally {
+	switch call := event.Call; {
+	case call.Response.Status >= http.StatusBadRequest:
+		return []*schemas.Tally{&r.report.Errors}
+	case !isRead(&call.Request):
+		r.writes[event.Order()] = true
+		return []*schemas.Tally{&r.report.Writes}
+	case slices.ContainsFunc(r.Program.Sightings(&call.Request, call.Response.Body), r.written):
+		return []*schemas.Tally{&r.report.Reads, &r.report.ReadsOfWritten}
+	}
+	return []*schemas.Tally{&r.report.Reads}
+}
+
+// written reports whether one of the calls replayed so far has changed a record.
+func (r *run) written(record twin.Sighting) bool {
+	for _, t := range r.Corrected {
+		if t.Entity() != record.Entity {
+			continue
+		}
+		if at := t.Find(record.Key); at >= 0 {
+			for row, to := t.Versions(at); row < to; row++ {
+				if r.writes[t.Order(row)] {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+func (r *run) finish() {
+	for _, route := range slices.Sorted(maps.Keys(r.operations)) {
+		r.report.Operations = append(r.report.Operations, schemas.OperationFidelity{Route: route, Tally: *r.operations[route]})
+	}
+	r.report.Loose = []schemas.Allowance{}
+	for used, calls := range r.loose {
+		r.report.Loose = append(r.report.Loose, schemas.Allowance{Field: used.field, How: used.how, Calls: calls})
+	}
+	slices.SortFunc(r.report.Loose, func(a, b schemas.Allowance) int {
+		return cmp.Or(cmp.Compare(a.How, b.How), cmp.Compare(a.Field, b.Field))
+	})
+	r.report.Mismatches, r.report.Uncovered = r.mismatches.List(), r.uncovered.List()
+}

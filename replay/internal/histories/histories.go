@@ -1,0 +1,201 @@
+// Package histories replays an entity's held-out changes, each on the real row before it.
+package histories
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"holdout/internal/table"
+	"holdout/internal/twin"
+	"holdout/replay/internal/causes"
+	"holdout/schemas"
+	"holdout/schemas/value"
+)
+
+// Input is one entity's versions, learned and held out.
+type Input struct {
+	Program *twin.Program
+	Entity  *schemas.Entity
+	Table   *table.Table
+	// Learned and Counted tell the versions that the model has seen, and those to replay.
+	Learned, Counted func(schemas.Order) bool
+	// Files names the sources by their numbers.
+	Files map[int32]string
+}
+
+type run struct {
+	Input
+	copy                  *twin.Copy
+	newborn               []sign
+	report                schemas.HistoryFidelity
+	mismatches, uncovered causes.Set
+}
+
+// Replay writes to the copy only the fields that people changed, and compares the rest.
+func Replay(ctx context.Context, in Input) (schemas.HistoryFidelity, error) {
+	r := &run{Input: in, copy: in.Program.NewCopy(nil, 0), report: newReport(in.Entity), newborn: learnSigns(in)}
+	for record := range in.Table.Records() {
+		if err := ctx.Err(); err != nil {
+			return r.report, err
+		}
+		from, to := in.Table.Versions(record)
+		for row := from; row < to; row++ {
+			switch {
+			case !in.Counted(in.Table.Order(row)):
+			case in.Table.Deleted(row):
+				r.report.Deletions++
+			case row == from || in.Table.Deleted(row-1):
+				r.first(row)
+			default:
+				r.update(row)
+			}
+		}
+	}
+	r.report.Mismatches, r.report.Uncovered = r.mismatches.List(), r.uncovered.List()
+	return r.report, nil
+}
+
+func newReport(e *schemas.Entity) schemas.HistoryFidelity {
+	report := schemas.HistoryFidelity{Entity: e.Name, Predicted: []schemas.FieldFidelity{}, Weak: []schemas.FieldFidelity{}, Echoed: []string{}}
+	for _, f := range e.Fields {
+		switch {
+		case !f.Stored():
+		case f.Name == e.Time || f.Name == e.Actor || slices.Contains(e.Key, f.Name):
+			report.Given = append(report.Given, f.Name)
+		case f.Role == schemas.RoleDerived:
+			report.Predicted = append(report.Predicted, schemas.FieldFidelity{Field: f.Name})
+		case f.Role == schemas.RoleEstimated:
+			report.Weak = append(report.Weak, schemas.FieldFidelity{Field: f.Name})
+		default:
+			report.Echoed = append(report.Echoed, f.Name)
+		}
+	}
+	return report
+}
+
+// seen gives a version in the model's types, as it could be seen at its own time.
+func (r *run) seen(row int) value.V {
+	names := r.Table.Names()
+	items := make([]value.V, len(names))
+	for i, name := range names {
+		items[i] = r.Table.Cell(row, i)
+		if f := r.Entity.Field(name); f != nil {
+			items[i], _ = table.Convert(items[i], f.Type)
+		}
+	}
+	return r.Program.Mask(r.Entity.Name, value.Object(names, items), r.Table.Order(row).Time)
+}
+
+func same(a, b value.V) bool { return a.IsNil() && b.IsNil() || a.Equal(b) }
+
+// write sends what people set between two versions. On a creation before and key are absent.
+func (r *run) write(row int, key, before, after value.V) (record value.V, uncovered string) {
+	var names []string
+	var items []value.V
+	for i, name := range after.Names() {
+		v, f := after.Items()[i], r.Entity.Field(name)
+		unchanged := same(v, before.Get(name)) && (f == nil || !key.IsAbsent())
+		system := f != nil && (f.Role != schemas.RoleWritable || !f.Stored()) || name == r.Entity.Time || name == r.Entity.Actor
+		if unchanged || system && !slices.Contains(r.Entity.Key, name) {
+			continue
+		}
+		if v.IsAbsent() {
+			v = value.Null()
+		}
+		names, items = append(names, name), append(items, v)
+	}
+	now := value.Micros(r.Table.Order(row).Time).Time()
+	result := r.copy.Write(r.Entity.Name, key, value.Object(names, items), after.Get(r.Entity.Actor), now)
+	if result.Response.Status >= 300 {
+		return value.Absent(), result.Response.Body.Get("error").String()
+	}
+	return result.Response.Body, ""
+}
+
+func (r *run) example(row int, detail string) schemas.Example {
+	return schemas.Example{File: r.Files[r.Table.Order(row).Source], Line: r.Table.Line(row), Subject: r.Table.Key(row).String(), Detail: detail}
+}
+
+func (r *run) update(row int) {
+	key, before, after := r.Table.Key(row), r.seen(row-1), r.seen(row)
+	r.copy.Reset()
+	r.copy.Put(r.Entity.Name, key, before)
+	got, uncovered := r.write(row, key, before, after)
+	if !slices.ContainsFunc(r.report.Predicted, func(f schemas.FieldFidelity) bool { return !same(before.Get(f.Field), after.Get(f.Field)) }) {
+		r.report.Baseline++
+	}
+	if uncovered != "" {
+		r.report.Count(false, false)
+		r.uncovered.Add(uncovered, r.Table.Order(row), r.example(row, ""))
+		return
+	}
+	score(r.report.Predicted, before, after, got)
+	weakRight := score(r.report.Weak, before, after, got)
+	matched := r.judge(row, "", after, got)
+	r.report.Count(true, matched)
+	if matched && weakRight {
+		r.report.WithWeakRules++
+	}
+}
+
+func score(fields []schemas.FieldFidelity, before, want, got value.V) (allRight bool) {
+	allRight = true
+	for i := range fields {
+		f := &fields[i]
+		f.Of++
+		if same(want.Get(f.Field), got.Get(f.Field)) {
+			f.Right++
+		} else {
+			allRight = false
+		}
+		if same(want.Get(f.Field), before.Get(f.Field)) {
+			f.Baseline++
+		}
+	}
+	return allRight
+}
+
+// judge compares the echoed fields too, since a rule may have overwritten one.
+func (r *run) judge(row int, occasion string, want, got value.V) bool {
+	var wrong, details []string
+	check := func(name string) {
+		if w, g := want.Get(name), got.Get(name); !same(w, g) {
+			wrong = append(wrong, name)
+			details = append(details, fmt.Sprintf("%s is %.80s, and the copy has %.80s", name, w.AppendJSON(nil), g.AppendJSON(nil)))
+		}
+	}
+	for _, f := range r.report.Predicted {
+		check(f.Field)
+	}
+	for _, name := range r.report.Echoed {
+		check(name)
+	}
+	if len(wrong) > 0 {
+		r.mismatches.Add(strings.Join(wrong, ", ")+occasion, r.Table.Order(row), r.example(row, strings.Join(details, "; ")))
+	}
+	return len(wrong) == 0
+}
+
+// first replays a record's first row: a creation, unless it shows that the record is older.
+func (r *run) first(row int) {
+	order := r.Table.Order(row)
+	for _, sign := range r.newborn {
+		if v := r.Table.Cell(row, sign.column); !sign.holds(v, order.Time) {
+			r.report.Count(false, false)
+			detail := fmt.Sprintf("%s is %.80s, unlike on a new record", r.Table.Names()[sign.column], v.AppendJSON(nil))
+			r.uncovered.Add("the record is unknown, and this is not its creation", order, r.example(row, detail))
+			return
+		}
+	}
+	r.copy.Reset()
+	want := r.seen(row)
+	got, uncovered := r.write(row, value.Absent(), value.Absent(), want)
+	if uncovered != "" {
+		r.uncovered.Add(uncovered+onCreation, order, r.example(row, ""))
+	}
+	r.report.Creations.Count(uncovered == "", uncovered == "" && r.judge(row, onCreation, want, got))
+}
+
+const onCreation = " (on creation)"

@@ -1,0 +1,109 @@
+package histories
+
+import (
+	"slices"
+	"time"
+
+	"holdout/schemas"
+	"holdout/schemas/value"
+)
+
+const (
+	// minFirstRows is the fewest learned creations that can show what a new record looks like.
+	minFirstRows = 5
+	// minStageRows is the same for a value that they never have, which needs far more.
+	minStageRows = 200
+	maxStages    = 24
+)
+
+// sign is something that holds of a column on nearly every creation that the model learned from.
+type sign struct {
+	column int
+	holds  func(v value.V, now int64) bool
+}
+
+// learnSigns finds how to tell a creation from the first sight of an older record: its counters are low,
+// the times that it carries are recent, and it is at no stage that only updates reach.
+func learnSigns(in Input) (signs []sign) {
+	var firsts, updates []int
+	for record := range in.Table.Records() {
+		from, to := in.Table.Versions(record)
+		for row := from; row < to; row++ {
+			switch order := in.Table.Order(row); {
+			case !in.Learned(order) || order.Rank != 0 || in.Table.Deleted(row):
+			case row == from:
+				firsts = append(firsts, row)
+			default:
+				updates = append(updates, row)
+			}
+		}
+	}
+	for column, name := range in.Table.Names() {
+		f := in.Entity.Field(name)
+		if f == nil || len(firsts) < minFirstRows || name == in.Entity.Time || name == in.Entity.Actor || slices.Contains(in.Entity.Key, name) {
+			continue
+		}
+		var holds func(value.V, int64) bool
+		switch kind := in.Table.Type(column); {
+		case kind == schemas.TypeTime:
+			holds = recent(in, column, firsts)
+		case slices.ContainsFunc(in.Entity.Rules, func(r schemas.Rule) bool { return r.Field == name && r.Kind == schemas.RuleCounter }):
+			holds = low(in, column, firsts)
+		case kind == schemas.TypeText || kind == schemas.TypeBoolean:
+			holds = early(in, column, firsts, updates)
+		}
+		if holds != nil {
+			signs = append(signs, sign{column, holds})
+		}
+	}
+	return signs
+}
+
+// highest leaves out one in a thousand.
+func highest(numbers []int64) int64 {
+	slices.Sort(numbers)
+	return numbers[len(numbers)-1-len(numbers)/1000]
+}
+
+func low(in Input, column int, firsts []int) func(value.V, int64) bool {
+	counts := make([]int64, len(firsts))
+	for i, row := range firsts {
+		counts[i], _ = in.Table.Cell(row, column).Int()
+	}
+	limit := highest(counts)
+	return func(v value.V, _ int64) bool { n, _ := v.Int(); return n <= limit }
+}
+
+func recent(in Input, column int, firsts []int) func(value.V, int64) bool {
+	var ages []int64
+	for _, row := range firsts {
+		if v := in.Table.Cell(row, column); !v.IsNil() {
+			ages = append(ages, max(0, in.Table.Order(row).Time-v.Micros()))
+		}
+	}
+	if len(ages) < minFirstRows {
+		return nil
+	}
+	// People backdate now and then, so only a much older time is evidence.
+	limit := 10*highest(ages) + time.Hour.Microseconds()
+	return func(v value.V, now int64) bool { return v.IsNil() || now-v.Micros() <= limit }
+}
+
+// early refuses a value that at least one update in twenty leads to, and that no creation has.
+func early(in Input, column int, firsts, updates []int) func(value.V, int64) bool {
+	if len(firsts) < minStageRows {
+		return nil
+	}
+	reached := map[value.V]int{}
+	for _, row := range updates {
+		if v := in.Table.Cell(row, column); v != in.Table.Cell(row-1, column) {
+			if reached[v]++; len(reached) > maxStages {
+				return nil
+			}
+		}
+	}
+	for _, row := range firsts {
+		delete(reached, in.Table.Cell(row, column))
+	}
+	return func(v value.V, _ int64) bool { return reached[v] == 0 || 20*reached[v] < len(updates) }
+}
