@@ -15,8 +15,9 @@ import (
 // commands lists every command, in the order that help shows them.
 func commands(g *globals) []*cobra.Command {
 	return []*cobra.Command{
+		ingestCommand(g),
 		inferCommand(g),
-		// one a line
+		replayCommand(g),
 	}
 }
 

@@ -47,7 +47,7 @@ func (s *Scrubber) body(contentType string, data []byte, forms bool) (v value.V,
 			return s.form(fields), false
 		}
 	}
-	return value.Text(s.document(validText(string(data)))), true
+	return value.Text(s.Document(validText(string(data)))), true
 }
 
 // form makes an object of texts; a name that repeats gets a list.

@@ -89,7 +89,7 @@ func (s *Scrubber) Call(x *Exchange) (*schemas.Call, error) {
 	}
 	request.Body, _ = s.body(x.RequestHeaders.Get("Content-Type"), x.RequestBody, true)
 	for name, item := range request.Body.Members {
-		if item.Kind() == value.KindText && isHash(item.String()) && Telling(name) && tell(name) != password {
+		if item.Kind() == value.KindText && isHash(item.String()) && telltale(name) && tell(name) != password {
 			found.other = append(found.other, item.String())
 		}
 	}

@@ -128,7 +128,7 @@ const (
 	inHeader
 )
 
-var blanks = wordSet("true false null none nil yes no n/a na undefined redacted filtered hidden")
+var blanks = wordSet(`true false 0 1 yes no null none nil n/a na nan \n undefined redacted filtered hidden`)
 
 func isCredential(name, text string, where place) bool {
 	told := tell(name)

@@ -3,6 +3,7 @@ package secret
 import (
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"holdout/schemas/value"
@@ -25,8 +26,17 @@ func (s *Scrubber) hide(secret string) string {
 	return s.key.Hash(secret)
 }
 
-// Telling reports whether a field's name alone can make its value a credential.
-func Telling(name string) bool { return tell(name) > ifRandom }
+// Telling reports whether a member of this name can be a credential because of its name, or its neighbour's.
+func Telling(name string) bool { return telltale(name) || valueNames[name] }
+
+func telltale(name string) bool { return tell(name) > ifRandom }
+
+var valueNames = wordSet("value Value values old_value new_value")
+
+// Suspect reports whether Text could change any part of text. It is much cheaper than Text.
+func Suspect(text string) bool {
+	return slices.ContainsFunc([]string{"=", "://", "{", ".eyJ", "Bearer ", "PRIVATE KEY-"}, func(sign string) bool { return strings.Contains(text, sign) })
+}
 
 // Value scrubs the value of a field, at any depth. A whole document has the empty name.
 func (s *Scrubber) Value(name string, v value.V) value.V {
@@ -52,18 +62,16 @@ func (s *Scrubber) Value(name string, v value.V) value.V {
 // {"name": "api_key", "value": ...} or in "api_key": {"value": ...}.
 func memberName(outer string, object value.V, i int) string {
 	name := object.Names()[i]
-	switch name {
-	case "value", "Value", "old_value", "new_value", "values":
+	switch {
+	case valueNames[name]:
 		for _, label := range []string{"name", "Name", "key", "Key", "field"} {
-			if text := object.Get(label); text.Kind() == value.KindText && Telling(text.String()) {
+			if text := object.Get(label); text.Kind() == value.KindText && telltale(text.String()) {
 				return text.String()
 			}
 		}
 		return outer
-	case "key":
-		if Telling(outer) {
-			return "token"
-		}
+	case name == "key" && telltale(outer):
+		return "token"
 	}
 	return name
 }
@@ -137,8 +145,8 @@ func (s *Scrubber) Text(text string) string {
 	return text
 }
 
-// document scrubs a body that isn't JSON or a form.
-func (s *Scrubber) document(text string) string { return s.Text(s.pairs(pairs, text)) }
+// Document scrubs text that could not be parsed as JSON or as a form.
+func (s *Scrubber) Document(text string) string { return s.Text(s.pairs(pairs, text)) }
 
 func (s *Scrubber) pairs(patterns []*regexp.Regexp, text string) string {
 	for _, pattern := range patterns {

@@ -1,0 +1,267 @@
+package layout
+
+import (
+	"math"
+	"strings"
+
+	"holdout/ingest/internal/dates"
+	"holdout/schemas/value"
+)
+
+// class is what a cell looks like by itself.
+type class uint8
+
+const (
+	classEmpty class = iota
+	classMarker
+	classBool
+	classInt
+	classDecimal
+	classDate
+	classText
+	classNested
+	classes
+)
+
+// sign is something seen in at least one cell of a column.
+type sign uint16
+
+const (
+	sawWord      sign = 1 << iota // text with no digit
+	sawNonCode                    // text that isn't a few capitals
+	sawNonSymbol                  // text of more than two bytes
+	sawBareText                   // text that isn't in needless quotes
+	sawProse                      // text that isn't a number with separators
+	sawOpenDate
+	sawShortYear
+	sawZoneless
+	sawNonISO
+)
+
+type witness struct {
+	line int64
+	text string
+}
+
+func (w *witness) note(line int64, text string) {
+	if w.line == 0 {
+		w.line, w.text = line, strings.Clone(text)
+	}
+}
+
+// stats is the evidence on one column. A run of equal cells counts once.
+type stats struct {
+	counts [classes]int64
+	signs  sign
+	// markers and bareMarkers have a bit for each null marker seen, and for each seen outside quotes.
+	markers, bareMarkers uint64
+
+	dayFirst, monthFirst int64 // dates that allow only that order
+	latestDay            int64 // the latest date, read day first
+	latestMonth          int64
+	firstText, ambiguous witness
+}
+
+func newStats() *stats { return &stats{latestDay: math.MinInt64, latestMonth: math.MinInt64} }
+
+func (s *stats) saw(sign sign) bool { return s.signs&sign != 0 }
+
+// values counts the cells that can't be null.
+func (s *stats) values() (n int64) {
+	for _, count := range s.counts[classBool:] {
+		n += count
+	}
+	return n
+}
+
+func (s *stats) merge(later *stats) {
+	for class, n := range later.counts {
+		s.counts[class] += n
+	}
+	s.signs |= later.signs
+	s.markers |= later.markers
+	s.bareMarkers |= later.bareMarkers
+	s.dayFirst += later.dayFirst
+	s.monthFirst += later.monthFirst
+	s.latestDay, s.latestMonth = max(s.latestDay, later.latestDay), max(s.latestMonth, later.latestMonth)
+	s.firstText.note(later.firstText.line, later.firstText.text)
+	s.ambiguous.note(later.ambiguous.line, later.ambiguous.text)
+}
+
+// Profile is the evidence from some rows of a file.
+type Profile struct {
+	names   []string // in the order first seen
+	columns map[string]*stats
+	// These count neighbouring rows whose time rises or falls: of one record, and of any.
+	recordUp, recordDown, up, down int64
+}
+
+func (p *Profile) column(name string) *stats {
+	s := p.columns[name]
+	if s == nil {
+		if p.columns == nil {
+			p.columns = map[string]*stats{}
+		}
+		s = newStats()
+		p.names, p.columns[name] = append(p.names, name), s
+	}
+	return s
+}
+
+// Merge adds the evidence of the rows that follow.
+func (p *Profile) Merge(later *Profile) {
+	for _, name := range later.names {
+		p.column(name).merge(later.columns[name])
+	}
+	p.recordUp += later.recordUp
+	p.recordDown += later.recordDown
+	p.up += later.up
+	p.down += later.down
+}
+
+// Width is the number of distinct column names.
+func (p *Profile) Width() int { return len(p.names) }
+
+func (p *Profile) step(sameRecord bool, before, after int64) {
+	up, down := &p.up, &p.down
+	if sameRecord {
+		up, down = &p.recordUp, &p.recordDown
+	}
+	if after > before {
+		*up++
+	} else if after < before {
+		*down++
+	}
+}
+
+// newestFirst goes by each record's own rows if they show a direction, since a file may be sorted by key.
+// One step back in time may be a stray row, so a lone one counts only if the whole file agrees.
+func (p *Profile) newestFirst() bool {
+	if p.recordUp+p.recordDown > 1 {
+		return p.recordDown > 2*p.recordUp
+	}
+	return p.recordUp == 0 && p.down+p.recordDown > 2*p.up
+}
+
+// cell is a classified cell, with what it would be in a column of its class.
+type cell struct {
+	class  class
+	marker uint64
+	value  value.V
+	date   dates.Date
+}
+
+// classify reads a CSV cell, which the caller has trimmed.
+func classify(text string, markers *markerSet) cell {
+	if text == "" {
+		return cell{}
+	}
+	if bit := markers.find(text); bit != 0 {
+		return cell{class: classMarker, marker: bit}
+	}
+	switch first := text[0]; {
+	case first == '-' || first-'0' <= 9:
+		if c, ok := number(text); ok {
+			return c
+		}
+	case len(text) <= 5:
+		if yes := strings.EqualFold(text, "true"); yes || strings.EqualFold(text, "false") {
+			return cell{class: classBool, value: value.Bool(yes)}
+		}
+	}
+	return classifyDate(text)
+}
+
+func classifyDate(text string) cell {
+	if date, ok := dates.Parse(text); ok {
+		return cell{class: classDate, date: date}
+	}
+	return cell{class: classText}
+}
+
+// number takes only what can be written back exactly, and is not as likely an id: not 00123, 12E3, or
+// more digits than 64 bits hold.
+func number(text string) (cell, bool) {
+	for i := 1; i < len(text); i++ { // most dates end here
+		if c := text[i]; c == '/' || c == ' ' || c == '-' && text[i-1]|0x20 != 'e' {
+			return cell{}, false
+		}
+	}
+	v, ok := value.Number(text)
+	if _, whole := v.Int(); whole {
+		return cell{class: classInt, value: v}, true
+	}
+	return cell{class: classDecimal, value: v}, ok && strings.ContainsAny(text[1:], ".+-")
+}
+
+// classifyJSON leaves all as it is, and only looks for dates.
+func classifyJSON(v value.V) cell {
+	switch v.Kind() {
+	case value.KindBool:
+		return cell{class: classBool}
+	case value.KindNumber:
+		if _, whole := v.Int(); whole {
+			return cell{class: classInt}
+		}
+		return cell{class: classDecimal}
+	case value.KindList, value.KindObject:
+		return cell{class: classNested}
+	}
+	if v.String() == "" {
+		return cell{}
+	}
+	return classifyDate(v.String())
+}
+
+func (s *stats) observe(c *cell, text string, line int64, quoted bool) {
+	s.counts[c.class]++
+	switch c.class {
+	case classMarker:
+		if s.markers |= c.marker; !quoted {
+			s.bareMarkers |= c.marker
+		}
+	case classText:
+		s.firstText.note(line, text)
+		s.observeText(text, quoted)
+	case classDate:
+		s.observeDate(&c.date, text, line)
+	}
+}
+
+func (s *stats) observeText(text string, quoted bool) {
+	if !quoted {
+		s.signs |= sawBareText
+	}
+	if len(text) > 2 {
+		s.signs |= sawNonSymbol
+	}
+	if !s.saw(sawNonCode) && (len(text) > 5 || strings.Trim(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") != "") {
+		s.signs |= sawNonCode
+	}
+	if !s.saw(sawProse) && !separatedNumber.MatchString(text) {
+		s.signs |= sawProse
+	}
+	if !s.saw(sawWord) && text[len(text)-1]-'0' > 9 && !strings.ContainsAny(text, "0123456789") {
+		s.signs |= sawWord
+	}
+}
+
+func (s *stats) observeDate(date *dates.Date, text string, line int64) {
+	if !date.Zoned {
+		s.signs |= sawZoneless
+	}
+	if !date.Open {
+		return
+	}
+	if s.signs |= sawOpenDate; date.ShortYear {
+		s.signs |= sawShortYear
+	}
+	switch {
+	case date.Ambiguous():
+		s.ambiguous.note(line, text)
+	case !date.Allows(dates.MonthFirst):
+		s.dayFirst++
+	case !date.Allows(dates.DayFirst):
+		s.monthFirst++
+	}
+}
