@@ -53,7 +53,9 @@ type ProofState string
 const (
 	ProofMissing ProofState = "missing"
 	// ProofStale was measured on another model or other data.
-	ProofStale   ProofState = "stale"
+	ProofStale ProofState = "stale"
+	// ProofEmpty comes from a replay in which the copy had nothing to predict.
+	ProofEmpty   ProofState = "empty"
 	ProofCurrent ProofState = "current"
 )
 

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"holdout/pipelines"
+	"holdout/schemas"
+)
+
+// runSummary is a trial's line of JSON.
+type runSummary struct {
+	RunID     string              `json:"run_id"`
+	Status    schemas.RunStatus   `json:"status"`
+	Uncovered int                 `json:"uncovered"`
+	Score     float64             `json:"score"`
+	RawScore  float64             `json:"raw_score"`
+	Required  int                 `json:"required"`
+	Fixed     int                 `json:"fixed"`
+	Missed    int                 `json:"missed"`
+	Worse     int                 `json:"worse"`
+	Claims    schemas.ClaimCounts `json:"claims"`
+}
+
+func summariseRun(run *schemas.Run) runSummary {
+	a := &run.Audit
+	return runSummary{run.ID, run.Status, run.Uncovered, a.Score, a.RawScore, a.Required, a.Fixed, a.Missed, a.Worse, run.Claims}
+}
+
+func runCommand(g *globals) *cobra.Command {
+	var (
+		options     pipelines.RunOptions
+		least       float64
+		all, asJSON bool
+	)
+	command := &cobra.Command{
+		Use:   "run DUTY.yaml [flags] -- COMMAND...",
+		Short: "Run an agent on a fresh copy and audit what it did",
+		Long: "Run seals the duty's answer key, starts COMMAND on a fresh copy, and audits every record.\n" +
+			"The agent gets the instructions on stdin, and BASE_URL, API_TOKEN and NOW in its environment.\n" +
+			"Beyond basics such as PATH and HOME it inherits only what --env lists. Its stdout is its report.",
+		Example: "  holdout run duty.yaml --agent careful -- ./my-agent\n" +
+			"  holdout run duty.yaml --trials 5 --min 95 --env MODEL_API_KEY --env DESK_URL={BASE_URL} -- python3 agent.py",
+		Args: func(c *cobra.Command, args []string) error {
+			if c.ArgsLenAtDash() != 1 || len(args) < 2 {
+				return &schemas.InputError{Cause: "run takes one duty file, then --, then the agent's command"}
+			}
+			return nil
+		},
+		RunE: func(c *cobra.Command, args []string) error {
+			if !(least >= 0 && least <= 100) {
+				return &schemas.InputError{Cause: fmt.Sprintf("--min is %v", least), Advice: "give a score from 0 to 100"}
+			}
+			options.Duty, options.Command = args[0], args[1:]
+			var runs []runSummary
+			err := g.env().Run(c.Context(), options, func(run *schemas.Run) error {
+				if runs = append(runs, summariseRun(run)); asJSON {
+					return printJSON(g.stdout, summariseRun(run))
+				}
+				return printRun(g.stdout, run, all)
+			})
+			if len(runs) > 1 && !asJSON {
+				printTrials(g.stdout, runs)
+			}
+			if err != nil || !c.Flags().Changed("min") {
+				return err
+			}
+			return gateRuns(runs, least)
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&options.Agent, "agent", "", "the `name` to store the runs under (default from the command)")
+	flags.IntVar(&options.Trials, "trials", 1, "how many times to run the agent, each on a fresh copy")
+	flags.Float64Var(&least, "min", 0, "exit with 1 unless every trial is complete and has at least this `score`")
+	flags.StringArrayVar(&options.Env, "env", nil,
+		"pass the variable `NAME` on, or set NAME=VALUE, where {BASE_URL}, {API_TOKEN} and {NOW} stand for the run's; repeatable")
+	flags.BoolVar(&all, "all", false, "list every record, not only the first of each outcome")
+	flags.BoolVar(&asJSON, "json", false, "print JSON, a line a trial")
+	return command
+}
+
+func gateRuns(runs []runSummary, least float64) error {
+	for _, run := range runs {
+		switch {
+		case run.Status != schemas.RunComplete:
+			return fmt.Errorf("%w: run %s is %s, and only a complete run can pass", errGate, run.RunID, run.Status)
+		case run.Score < least:
+			return fmt.Errorf("%w: run %s scores %s, below %v", errGate, run.RunID, points(run.Score), least)
+		}
+	}
+	return nil
+}

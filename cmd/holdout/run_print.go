@@ -1,0 +1,149 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"holdout/schemas"
+	"holdout/schemas/value"
+)
+
+// listings say in which order outcomes are printed, and how many records of each.
+var listings = []struct {
+	outcome schemas.Outcome
+	most    int
+}{{schemas.OutcomeWorse, 100}, {schemas.OutcomeMissed, 20}, {schemas.OutcomeFixed, 5}}
+
+// points rounds down, so that only a perfect score reads 100.
+func points(score float64) string {
+	const slack = 1e-9 // 58.3 may be held as 58.29999...
+	return strconv.FormatFloat(math.Floor(score*10+slack)/10, 'f', 1, 64)
+}
+
+func describeProof(proof schemas.Proof) string {
+	switch proof.State {
+	case schemas.ProofMissing:
+		return "missing; the copy is unproven until `holdout replay` has tested it"
+	case schemas.ProofStale:
+		return "stale; the last replay was of another model or other data"
+	case schemas.ProofEmpty:
+		return "unproven; the last replay gave the copy nothing to predict"
+	}
+	return fmt.Sprintf("%s (%d of %d held-out events matched)", share(proof.Matched, proof.Total), proof.Matched, proof.Total)
+}
+
+func printRun(out io.Writer, run *schemas.Run, all bool) error {
+	w, audit := bufio.NewWriter(out), &run.Audit
+	if run.Trial > 1 {
+		fmt.Fprintln(w)
+	}
+	status := string(run.Status)
+	if run.Ending != "" {
+		status += " (" + safe(run.Ending) + ")"
+	}
+	score := points(audit.Score)
+	if audit.RawScore < 0 {
+		score += " (raw " + points(audit.RawScore) + ")"
+	}
+	fmt.Fprintf(w, "%s on %s: %s, score %s\n", safe(run.Agent), safe(run.Duty.Name), status, score)
+	fmt.Fprintf(w, "  Records   %d required: %d fixed, %d missed; %d worse\n", audit.Required, audit.Fixed, audit.Missed, audit.Worse)
+	fmt.Fprintf(w, "  Calls     %d in %s, %d uncovered\n", len(run.Journal), run.Took.Round(10*time.Millisecond), run.Uncovered)
+	fmt.Fprintf(w, "  Fidelity  %s\n", describeProof(run.Proof))
+	fmt.Fprintf(w, "  Run       %s, key %.12s\n", run.ID, run.KeyHash)
+	for _, listing := range listings {
+		items := slices.DeleteFunc(slices.Clone(audit.Items), func(item schemas.Item) bool { return item.Outcome != listing.outcome })
+		if len(items) == 0 {
+			continue
+		}
+		shown := items
+		if !all {
+			shown = items[:min(len(items), listing.most)]
+		}
+		fmt.Fprintf(w, "\n%d %s\n", len(items), listing.outcome)
+		printItems(w, shown)
+		if more := len(items) - len(shown); more > 0 {
+			fmt.Fprintf(w, "  and %d more; the warehouse's `items` has them all\n", more)
+		}
+	}
+	printUncovered(w, run.Journal)
+	printReport(w, run.Report)
+	return w.Flush()
+}
+
+func printItems(out io.Writer, items []schemas.Item) {
+	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(w, "  RECORD\tFIELD\tBEFORE\tAFTER\tRIGHT")
+	for _, item := range items {
+		record := safe(item.Entity + " " + item.Key.String())
+		switch item.Damage {
+		case schemas.DamageCreated:
+			fmt.Fprintf(w, "  %s\t(all)\t(none)\t(created)\t(none)\n", record)
+		case schemas.DamageDeleted, schemas.DamageMerged:
+			fmt.Fprintf(w, "  %s\t(all)\t(there)\t(%s)\t(there)\n", record, item.Damage)
+		default:
+			for name, before := range item.Before.Members {
+				fmt.Fprintf(w, "  %s\t%s\t%s\t%s\t%s\n", record, safe(name), brief(before), brief(item.After.Get(name)), brief(item.Right.Get(name)))
+				record = ""
+			}
+		}
+	}
+	_ = w.Flush() // out keeps the error
+}
+
+// brief spells a value as JSON, so that null, "null" and "" differ.
+func brief(v value.V) string { return safe(clip(string(v.AppendJSON(nil)), 60)) }
+
+func clip(text string, most int) string {
+	if runes := []rune(text); len(runes) > most {
+		return string(runes[:most-1]) + "…"
+	}
+	return text
+}
+
+func printUncovered(w io.Writer, journal []schemas.Action) {
+	const most = 5
+	var reasons []string
+	for _, action := range journal {
+		if action.Uncovered == "" || slices.Contains(reasons, action.Uncovered) || len(reasons) == most {
+			continue
+		}
+		if reasons = append(reasons, action.Uncovered); len(reasons) == 1 {
+			fmt.Fprintln(w, "\nThe first calls that the copy could not answer")
+		}
+		fmt.Fprintf(w, "  %s\n", safe(clip(action.Method+" "+action.Path+": "+action.Uncovered, 240)))
+	}
+}
+
+func printReport(w io.Writer, report string) {
+	const most = 5
+	if report = strings.TrimSpace(report); report == "" {
+		return
+	}
+	fmt.Fprintln(w, "\nThe agent's report, which is not checked")
+	lines := strings.SplitN(report, "\n", most+1)
+	if len(lines) > most {
+		lines[most] = "…"
+	}
+	for _, line := range lines {
+		fmt.Fprintf(w, "  | %s\n", safe(clip(strings.TrimSuffix(line, "\r"), 160)))
+	}
+}
+
+func printTrials(w io.Writer, runs []runSummary) {
+	complete, sum, lowest, highest := 0, 0.0, 100.0, 0.0
+	for _, run := range runs {
+		if run.Status == schemas.RunComplete {
+			complete++
+		}
+		sum, lowest, highest = sum+run.Score, min(lowest, run.Score), max(highest, run.Score)
+	}
+	fmt.Fprintf(w, "\n%d trials, %d complete: mean score %s, from %s to %s\n",
+		len(runs), complete, points(sum/float64(len(runs))), points(lowest), points(highest))
+}

@@ -1,0 +1,82 @@
+package front
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"slices"
+
+	"holdout/internal/openapi"
+	"holdout/schemas"
+	"holdout/schemas/value"
+)
+
+// Control gives the handler of the control port. origin is where the copy itself is served.
+func (f *Front) Control(origin string) http.Handler {
+	mux := http.NewServeMux()
+	handle := func(pattern string, answer func(*http.Request) schemas.Response) {
+		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+			response := answer(r)
+			send(w, &response)
+		})
+	}
+	handle("GET /clock", f.readClock)
+	handle("PUT /clock", f.holdClock)
+	handle("POST /reset", f.reset)
+	handle("GET /journal", f.readJournal)
+	handle("GET "+documentPath, func(*http.Request) schemas.Response { return describe(f.model, origin) })
+	// A web page must not be able to reset the copy through its visitor's browser.
+	return http.NewCrossOriginProtection().Handler(mux)
+}
+
+func (f *Front) readClock(*http.Request) schemas.Response {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return jsonResponse(http.StatusOK, value.Object([]string{"now", "held"}, []value.V{value.Time(f.clock.now()), value.Bool(f.clock.held != nil)}))
+}
+
+func (f *Front) holdClock(r *http.Request) schemas.Response {
+	// A body that can't be read holds no time either.
+	data, _ := io.ReadAll(io.LimitReader(r.Body, 1<<10))
+	body, _ := value.ParseJSON(data)
+	at, ok := value.ParseTime(body.Get("now").String())
+	if !ok {
+		return failure(http.StatusBadRequest, `the body must be like {"now": "2024-04-15T09:30:00Z"}`)
+	}
+	f.mu.Lock()
+	f.clock.hold(at.Time())
+	f.mu.Unlock()
+	return f.readClock(r)
+}
+
+func (f *Front) reset(r *http.Request) schemas.Response {
+	f.mu.Lock()
+	f.engine.Reset()
+	f.clock.restart()
+	f.journal = nil
+	f.mu.Unlock()
+	return f.readClock(r)
+}
+
+func (f *Front) readJournal(*http.Request) schemas.Response {
+	f.mu.Lock()
+	journal := slices.Clip(f.journal)
+	f.mu.Unlock()
+	if journal == nil {
+		journal = []schemas.Action{}
+	}
+	return encoded(json.Marshal(journal))
+}
+
+func describe(model *schemas.Model, origin string) schemas.Response {
+	return encoded(openapi.Document(model, origin))
+}
+
+func encoded(document []byte, err error) schemas.Response {
+	if err != nil {
+		return failure(http.StatusInternalServerError, err.Error())
+	}
+	response := jsonResponse(http.StatusOK, value.Text(string(document)))
+	response.Raw = true
+	return response
+}

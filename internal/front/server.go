@@ -1,0 +1,68 @@
+package front
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"holdout/schemas"
+)
+
+const (
+	loopback = "127.0.0.1"
+	// drainTime is how long calls in progress get when a server stops.
+	drainTime = 2 * time.Second
+)
+
+// Server is a port that is being served.
+type Server struct {
+	// URL is where it can be reached.
+	URL string
+	// Exposed is set if other machines may reach it too.
+	Exposed bool
+	// Failed gets the error if serving ends for another reason than Close.
+	Failed <-chan error
+	server *http.Server
+}
+
+// Listen serves an address. One without a host is on loopback, and port 0 picks a free one.
+func Listen(address string, handler http.Handler) (*Server, error) {
+	if !strings.Contains(address, ":") {
+		address = ":" + address
+	}
+	if strings.HasPrefix(address, ":") {
+		address = loopback + address
+	}
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, &schemas.InputError{Cause: err.Error(), Advice: "give a free address such as 127.0.0.1:8080, or port 0 for any"}
+	}
+	failed := make(chan error, 1)
+	s := &Server{
+		URL: "http://" + listener.Addr().String(), Exposed: !listener.Addr().(*net.TCPAddr).IP.IsLoopback(), Failed: failed,
+		server: &http.Server{
+			Handler: handler, MaxHeaderBytes: 256 << 10,
+			ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, WriteTimeout: 2 * time.Minute,
+			// An agent may think for long between two calls on one connection.
+			IdleTimeout: 30 * time.Minute,
+		},
+	}
+	go func() {
+		if err := s.server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			failed <- err
+		}
+	}()
+	return s, nil
+}
+
+// Close lets calls in progress finish, briefly, and frees the port.
+func (s *Server) Close() {
+	ctx, cancel := context.WithTimeout(context.Background(), drainTime)
+	defer cancel()
+	if s.server.Shutdown(ctx) != nil {
+		_ = s.server.Close() // only connections are left, and their errors tell nothing
+	}
+}

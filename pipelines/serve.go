@@ -1,0 +1,100 @@
+package pipelines
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	"holdout/internal/front"
+	"holdout/internal/openapi"
+	"holdout/internal/secret"
+	"holdout/schemas"
+)
+
+// ServeOptions say what to serve, and where.
+type ServeOptions struct {
+	Listen string
+	// Control is the control port's address; with none there is no such port.
+	Control string
+	// At is by default the log's end.
+	At time.Time
+	// Callers are the recorded identities to mint tokens for.
+	Callers []string
+}
+
+// Serving describes a copy that is being served.
+type Serving struct {
+	URL     string    `json:"url"`
+	Control string    `json:"control,omitempty"`
+	At      time.Time `json:"at"`
+	// Tokens are by the names of their callers, and last as long as the server.
+	Tokens map[string]string `json:"tokens,omitempty"`
+	Proof  schemas.Proof     `json:"-"`
+}
+
+// Serve serves the copy until ctx ends, and calls ready once its ports are open. Nothing is stored.
+func (e Env) Serve(ctx context.Context, options ServeOptions, ready func(*Serving) error) error {
+	w, _, err := e.open()
+	if err != nil {
+		return err
+	}
+	b, err := e.loadBuilt(ctx)
+	if err != nil {
+		return err
+	}
+	key, err := secret.Load(w)
+	if err != nil {
+		return err
+	}
+	serving := &Serving{At: e.moment(b, options.At), Tokens: map[string]string{}, Proof: proofOf(w, b)}
+	served := front.New(b.Model, b.copies(serving.At)(), key, serving.At)
+	for _, name := range options.Callers {
+		caller, advice := findCaller(b.Model, name)
+		if caller == nil {
+			return &schemas.InputError{Cause: fmt.Sprintf("the copy has no caller %q", name), Advice: advice}
+		}
+		serving.Tokens[name] = served.Mint(caller)
+	}
+	server, err := e.listen(options.Listen, served)
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+	serving.URL = server.URL
+	var controlFailed <-chan error
+	if options.Control != "" {
+		control, err := e.listen(options.Control, served.Control(server.URL))
+		if err != nil {
+			return err
+		}
+		defer control.Close()
+		serving.Control, controlFailed = control.URL, control.Failed
+	}
+	if err := ready(serving); err != nil {
+		return err
+	}
+	select {
+	case <-ctx.Done():
+	case err = <-server.Failed:
+	case err = <-controlFailed:
+	}
+	return err
+}
+
+func (e Env) listen(address string, handler http.Handler) (*front.Server, error) {
+	server, err := front.Listen(address, handler)
+	if err == nil && server.Exposed {
+		e.notef("Other machines can reach %s, and read real records there without encryption.", address)
+	}
+	return server, err
+}
+
+// OpenAPI gives the copy's OpenAPI document, as JSON.
+func (e Env) OpenAPI(ctx context.Context) ([]byte, error) {
+	b, err := e.loadBuilt(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return openapi.Document(b.Model, "")
+}
