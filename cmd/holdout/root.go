@@ -15,9 +15,15 @@ import (
 // commands lists every command, in the order that help shows them.
 func commands(g *globals) []*cobra.Command {
 	return []*cobra.Command{
+		demoCommand(g),
 		ingestCommand(g),
 		inferCommand(g),
 		replayCommand(g),
+		serveCommand(g),
+		runCommand(g),
+		sqlCommand(g),
+		openapiCommand(g),
+		demoAgentCommand(g),
 	}
 }
 
