@@ -26,10 +26,16 @@ func (s *keySaver) save(ctx context.Context) (err error) {
 }
 
 // takeBack undoes save after a failed commit, unless the hashes may have reached the log all the same.
-func (s *keySaver) takeBack(ctx context.Context) {
-	if events, err := loggedEvents(context.WithoutCancel(ctx), s.log); err == nil && events == s.events && s.undo != nil {
+// It reports whether they surely did, as when only the last sync failed.
+func (s *keySaver) takeBack(ctx context.Context) (committed bool) {
+	events, err := loggedEvents(context.WithoutCancel(ctx), s.log)
+	if err != nil || s.undo == nil {
+		return false
+	}
+	if events == s.events {
 		s.undo()
 	}
+	return events > s.events
 }
 
 func loggedEvents(ctx context.Context, log ingest.Log) (events int64, err error) {

@@ -17,6 +17,7 @@ func commands(g *globals) []*cobra.Command {
 	return []*cobra.Command{
 		demoCommand(g),
 		ingestCommand(g),
+		recordCommand(g),
 		inferCommand(g),
 		replayCommand(g),
 		serveCommand(g),

@@ -197,7 +197,7 @@ func (l *Layout) exportTime() int64 {
 		return l.options.At.UnixMicro()
 	}
 	at, bestScore := int64(0), -1
-	l.Guessed["at"] = "the file holds no times, so its records count as there from the start"
+	l.Guessed["at"] = "no column says, so the records count as there from the start"
 	for _, name := range l.profile.names {
 		s, c := l.profile.columns[name], l.columns[name]
 		latest, score := s.latestMonth, pastScore(name)

@@ -87,6 +87,8 @@ func pastScore(name string) int {
 		return -1
 	case changeTime.fits(name), startTime.fits(name):
 		return 1
+	case anyTime.fits(name):
+		return 0
 	}
-	return 0
+	return -1
 }
