@@ -44,6 +44,14 @@ func TestFunctionsRunInOrderAndInOneDirection(t *testing.T) {
 	expect(t, out, "derived rank follows from size and risk, by a table of 9 rows", "derived urgent follows from rank, by a table of 5 rows")
 }
 
+func TestOneSpecialValueIsATestAndNotATable(t *testing.T) {
+	out := generate(200, func(w *world, _ int) {
+		w.choose("stage", 0.5, stages...)
+		w.set("live", value.Bool(w.text("stage") != "closed"))
+	}).infer(t, 0)
+	expect(t, out, `derived live is false when stage is "closed", and otherwise true`)
+}
+
 func TestBijectionStaysWritable(t *testing.T) {
 	out := generate(200, func(w *world, _ int) {
 		w.choose("stage", 0.5, stages...)

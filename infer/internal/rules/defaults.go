@@ -8,8 +8,8 @@ import (
 	"holdout/schemas"
 )
 
-// keyShare is how many keys must share a format.
-const keyShare = 0.9
+// nearlyAll is how many keys must share a format, or fixed fields a value.
+const nearlyAll = 0.9
 
 var (
 	uuidKey     = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
@@ -39,8 +39,10 @@ func (s *search) defaults() {
 			counts[c.codes[row]]++
 		}
 		code, n := commonest(counts)
+		// What never changes may have been filled in afterwards, so a mere majority says little of it.
+		usual := majority(n) && (c.changes > 0 || atLeast(n, len(s.creations), nearlyAll))
 		// A counter can't be written, so it needs a start however little evidence there is.
-		if code != 0 && (majority(n) || s.accepted[c] != nil) && !c.isTime() && c.field.Type != schemas.TypeJSON {
+		if code != 0 && (usual || s.accepted[c] != nil) && !c.isTime() && c.field.Type != schemas.TypeJSON {
 			text := literal(c.values[code])
 			s.addDefault(c, text, "starts as "+text, &schemas.Support{Right: n, Of: len(s.creations)})
 		}
@@ -60,10 +62,10 @@ func (s *search) keyFormat() {
 		case c.field.Type == schemas.TypeInteger:
 			s.addDefault(c, "next("+names+")", "is the next whole number", &schemas.Support{Right: keys, Of: keys})
 		case c.field.Type != schemas.TypeText:
-		case atLeast(uuids, keys, keyShare):
+		case atLeast(uuids, keys, nearlyAll):
 			s.entity.Unforeseeable = true
 			s.addDefault(c, "uuid()", "is a new UUID", &schemas.Support{Right: uuids, Of: keys})
-		case atLeast(numbered, keys, keyShare):
+		case atLeast(numbered, keys, nearlyAll):
 			says := fmt.Sprintf("is %q and the next number, like %s%0*d", prefix, prefix, width, 1)
 			s.addDefault(c, fmt.Sprintf("nextKey(%s, %q, %d)", names, prefix, width), says, &schemas.Support{Right: numbered, Of: keys})
 		}

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"holdout/schemas"
-	"holdout/schemas/value"
 )
 
 const (
@@ -50,9 +48,11 @@ func (s *search) findFunctions() {
 			usable = append(usable, c)
 		}
 	}
+	// A table can't keep up with a number that only rises.
+	inputs := slices.DeleteFunc(slices.Clone(usable), func(c *column) bool { return len(c.values) > maxListed && s.rises(c) })
 	var all []*function
 	for _, target := range usable {
-		all = append(all, s.functionsOf(target, usable)...)
+		all = append(all, s.functionsOf(target, inputs)...)
 	}
 	slices.SortStableFunc(all, func(a, b *function) int {
 		return cmp.Or(cmp.Compare(a.misfits, b.misfits), cmp.Compare(len(a.inputs), len(b.inputs)), cmp.Compare(len(a.table), len(b.table)))
@@ -77,8 +77,8 @@ func (s *search) findFunctions() {
 }
 
 // functionsOf gives the tables that explain a column. One of two inputs must do much better than either alone.
-func (h *history) functionsOf(target *column, usable []*column) (found []*function) {
-	others := slices.DeleteFunc(slices.Clone(usable), func(c *column) bool { return c == target })
+func (h *history) functionsOf(target *column, inputs []*column) (found []*function) {
+	others := slices.DeleteFunc(slices.Clone(inputs), func(c *column) bool { return c == target })
 	alone := map[*column]*function{}
 	for _, input := range others {
 		if f := h.fit(target, input); f != nil {
@@ -193,25 +193,4 @@ func (f *function) fill() float64 {
 		share /= float64(len(seen))
 	}
 	return share
-}
-
-func (s *search) functionGuess(f *function) *guess {
-	rule := schemas.Rule{Field: f.target.field.Name, Kind: schemas.RuleFunction, Support: s.support(f.target, f.errors)}
-	for _, input := range f.inputs {
-		rule.Inputs = append(rule.Inputs, input.field.Name)
-	}
-	for key, result := range f.table {
-		row := make([]value.V, 0, len(f.inputs)+1)
-		for i, input := range f.inputs {
-			row = append(row, input.values[key[i]])
-		}
-		rule.Table = append(rule.Table, value.List(append(row, f.target.values[result])...))
-	}
-	slices.SortFunc(rule.Table, value.Compare)
-	g := &guess{target: f.target, reads: f.inputs, role: schemas.RoleEstimated, rules: []schemas.Rule{rule}}
-	if f.exact {
-		g.role = schemas.RoleDerived
-	}
-	g.says = fmt.Sprintf("follows from %s, by a table of %d rows", strings.Join(rule.Inputs, " and "), len(rule.Table))
-	return g
 }

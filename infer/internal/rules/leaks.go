@@ -18,7 +18,8 @@ const (
 	fixedShare = 0.98
 
 	minForesightCases = 30
-	foresightSkill    = 0.8
+	// foresightSkill leaves room for the records whose future the cut has taken away.
+	foresightSkill = 0.6
 )
 
 // hideLeaks finds the time columns that hold a record's future, and masks them for the rest of the search.

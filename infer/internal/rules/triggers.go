@@ -18,7 +18,8 @@ const (
 	allOthers  set = 1 << maxListed
 	everything     = allOthers<<1 - 1
 
-	// valueCost is the gain that each value named in a condition must bring: one update, or a little less.
+	// valueCost is the gain that each value named in a condition must bring: a little less than one update,
+	// and more where the errors that remain show that the history is noisy.
 	valueCost = 0.9
 	// derivedCost prefers the field that people set to one that follows from it.
 	derivedCost = 3
@@ -39,8 +40,9 @@ type trigger struct {
 	on       *column
 	codes    []int32 // the value behind each bit
 	from, to set
-	gain     int
-	cost     float64
+	// named counts the values that the condition names.
+	gain, named int
+	cost        float64
 }
 
 func (t *trigger) score() float64 { return float64(t.gain) - t.cost }
@@ -81,15 +83,19 @@ func (h *history) gains(target *column, right func(row int32) bool) []int8 {
 
 // bestTrigger gives the simplest condition with the most gain, or nil if chance could explain it.
 func (s *search) bestTrigger(target *column, gains []int8) *trigger {
-	best := &trigger{}
+	best, attainable := &trigger{}, 0
 	for _, gain := range gains {
 		best.gain += int(gain)
+		attainable += int(max(gain, 0))
+	}
+	if attainable < minCases {
+		return nil
 	}
 	for _, c := range s.columns {
 		if c == target || c.given || c.isTime() || c.changes == 0 || s.rises(c) {
 			continue
 		}
-		t := s.triggerOn(c, gains)
+		t := s.triggerOn(c, gains, attainable)
 		if s.accepted[c] != nil {
 			t.cost += derivedCost
 		}
@@ -118,7 +124,7 @@ func (s *search) beyondChance(t *trigger, gains []int8) bool {
 	if rate < 1 {
 		evidence += (firings - hitsFired) * math.Log((1-rate)/(1-base))
 	}
-	return rate > base && evidence >= surprise+math.Log(float64(len(s.columns)))+t.cost*math.Log(float64(len(t.codes)+1))
+	return rate > base && evidence >= surprise+math.Log(float64(len(s.columns)))+float64(t.named)*math.Log(float64(len(t.codes)+1))
 }
 
 // move is the total gain of the changes from one bit to another.
@@ -128,7 +134,7 @@ type move struct {
 }
 
 // triggerOn searches the sets of one column's values by hill climbing, simple forms first.
-func (h *history) triggerOn(c *column, gains []int8) *trigger {
+func (h *history) triggerOn(c *column, gains []int8, attainable int) *trigger {
 	t := &trigger{on: c, codes: h.commonValues(c)}
 	moves := h.moves(t, gains)
 	rate := func(from, to set) trigger {
@@ -138,11 +144,11 @@ func (h *history) triggerOn(c *column, gains []int8) *trigger {
 				rated.gain += m.gain
 			}
 		}
-		named := bits.OnesCount32(uint32(from.listed()))
+		rated.named = bits.OnesCount32(uint32(from.listed()))
 		if to != everything&^from {
-			named += bits.OnesCount32(uint32(to.listed()))
+			rated.named += bits.OnesCount32(uint32(to.listed()))
 		}
-		rated.cost = valueCost * float64(named)
+		rated.cost = float64(rated.named) * (valueCost + math.Sqrt(float64(attainable-rated.gain))/2)
 		return rated
 	}
 	best := rate(everything, everything)
