@@ -81,10 +81,11 @@ type List struct {
 // a value that fits none makes the call uncovered.
 type Filter struct {
 	Param string `json:"param"`
-	// The form: the parameter is missing, has exactly this value, starts with this prefix, or else is anything.
+	// The form: the parameter is missing, has exactly this value, or stands between Prefix and Suffix.
 	Missing bool    `json:"missing,omitempty"`
 	Is      *string `json:"is,omitempty"`
 	Prefix  string  `json:"prefix,omitempty"`
+	Suffix  string  `json:"suffix,omitempty"`
 	// Split cuts the value into several, of which any must pass, or all with All.
 	Split string `json:"split,omitempty"`
 	All   bool   `json:"all,omitempty"`
@@ -158,7 +159,8 @@ type Paging struct {
 	// DefaultSize is 0 for all rows.
 	DefaultSize int `json:"default_size,omitempty"`
 	MaxSize     int `json:"max_size,omitempty"`
-	// ProvenSize, if set, is the longest page seen where the real limit is unknown. A longer one is uncovered.
+	// ProvenSize is the longest page seen, if the default size is unknown. A call that names no size and
+	// would get more rows is uncovered.
 	ProvenSize int    `json:"proven_size,omitempty"`
 	Offset     string `json:"offset,omitempty"`
 	Page       string `json:"page,omitempty"`

@@ -16,6 +16,8 @@ type Template struct {
 	Value Expr `json:"value,omitempty"`
 	// View shows Value, a record or a list of records, as objects.
 	View string `json:"view,omitempty"`
+	// By shows Value, a record or a list of records, by one of their fields.
+	By string `json:"by,omitempty"`
 	// Format writes a time in a Go layout, "unix" or "unix_ms", or a number as "float", "shortest" or "text".
 	Format string `json:"format,omitempty"`
 	// Empty is what stands for null or an empty list: "omit" or "null". By default they are shown as they are.

@@ -26,7 +26,7 @@ func (x *execution) absorb(t *schemas.Template, v value.V, s *lang.Scope, known 
 		x.absorbRecords(t, v, s, known)
 	case t.Value != "":
 		if owner, f := x.place(t.Value, s); f != nil {
-			x.observe(owner, f, v, t.Format)
+			x.observe(owner, f, x.referredTo(f, t.By, v), t.Format)
 		}
 	case t.List != nil && len(t.List) == len(v.Items()):
 		for i, item := range v.Items() {
@@ -37,6 +37,14 @@ func (x *execution) absorb(t *schemas.Template, v value.V, s *lang.Scope, known 
 			x.absorb(&t.Object[i].Template, v.Get(t.Object[i].Name), s, known)
 		}
 	}
+}
+
+// referredTo gives the reference to the records that show v in their field by.
+func (x *execution) referredTo(f *lang.Field, by string, v value.V) value.V {
+	if by == "" || f.To == nil || f.To.Entity.Field(by) == nil {
+		return v
+	}
+	return x.scope.As(lang.Val{V: v, To: &lang.Link{Entity: f.To.Entity, By: f.To.Entity.Field(by)}}, f.To)
 }
 
 // place gives the record and field that an expression reads, if it does nothing else.

@@ -25,8 +25,8 @@ var comparisons = map[schemas.TestOp]func(want value.V) func(value.V) bool{
 	schemas.OpUnset:         func(value.V) func(value.V) bool { return lang.Blank },
 }
 
-// Comparison gives the test of a row's value against want. A list passes if any item does.
-func Comparison(op schemas.TestOp, want value.V) func(value.V) bool {
+// comparison gives the test of a row's value against want. A list passes if any item does.
+func comparison(op schemas.TestOp, want value.V) func(value.V) bool {
 	passes := comparisons[op](want)
 	if op == schemas.OpUnset {
 		return passes

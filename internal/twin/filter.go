@@ -35,7 +35,8 @@ func Fits(filter *schemas.Filter, v value.V) (wanted []value.V, fits bool) {
 	}
 	for _, item := range lang.Plain(v).Each() {
 		text, ok := strings.CutPrefix(item.String(), filter.Prefix)
-		if !ok {
+		text, ends := strings.CutSuffix(text, filter.Suffix)
+		if !ok || !ends {
 			return nil, false
 		}
 		parts := []string{text}
@@ -112,27 +113,40 @@ func (x *execution) checkWanted(list *schemas.List, filter *schemas.Filter, want
 }
 
 func (x *execution) test(spec *schemas.Test, wanted []value.V, all bool) rowTest {
+	fields := make([]*lang.Expr, len(spec.Fields))
+	for i, field := range spec.Fields {
+		fields[i] = x.exprs[field]
+	}
+	passes := RowTest(spec, wanted, x.eval(spec.Value, x.scope), all)
+	return func(row *lang.Scope) bool {
+		return passes(func(field int) value.V { return fields[field].Eval(row).V })
+	}
+}
+
+// RowTest makes a test of a row, whose values for the test's fields get supplies. The values wanted are
+// the parameter's, or fixed if the test has a value of its own.
+func RowTest(spec *schemas.Test, wanted []value.V, fixed lang.Val, all bool) func(get func(field int) value.V) bool {
 	if spec.Value != "" {
 		wanted = nil
-		for _, item := range x.eval(spec.Value, x.scope).Each() {
+		for _, item := range fixed.Each() {
 			wanted = append(wanted, item.V)
 		}
 	}
 	if spec.Op == schemas.OpUnset {
 		wanted = []value.V{value.Null()}
 	}
-	fields := make([]*lang.Expr, len(spec.Fields))
-	for i, field := range spec.Fields {
-		fields[i] = x.exprs[field]
-	}
 	compares := make([]func(value.V) bool, len(wanted))
 	for i, want := range wanted {
-		compares[i] = Comparison(spec.Op, want)
+		compares[i] = comparison(spec.Op, want)
 	}
-	return func(row *lang.Scope) bool {
+	return func(get func(int) value.V) bool {
 		for _, passes := range compares {
-			if slices.ContainsFunc(fields, func(field *lang.Expr) bool { return passes(field.Eval(row).V) }) != all {
-				return all == spec.Not
+			found := false
+			for field := 0; field < len(spec.Fields) && !found; field++ {
+				found = passes(get(field))
+			}
+			if found != all {
+				return found != spec.Not
 			}
 		}
 		return all != spec.Not

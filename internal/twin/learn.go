@@ -39,7 +39,25 @@ func (c *Copy) Learn(event *schemas.Event) []schemas.Change {
 	if op.Answer.Body != nil && !response.Raw && request.Method != http.MethodDelete {
 		x.absorb(op.Answer.Body, response.Body, x.scope, x.listFacts(op.List))
 	}
+	if op.List != nil && op.List.From != "" && op.Answer.Body != nil {
+		x.absorbMembers(op.List, x.sightings(nil, op.Answer.Body, response.Body, ""))
+	}
 	return x.tx.changes()
+}
+
+// absorbMembers adds a page's rows to the stored list that they come from. A page can't show who has left.
+func (x *execution) absorbMembers(list *schemas.List, sightings []Sighting) {
+	owner, f := x.place(list.From, x.scope)
+	if f == nil || f.Index < 0 {
+		return
+	}
+	members := slices.Clone(x.scope.Member(owner, f.Name).Items())
+	for _, sighting := range sightings {
+		if sighting.shownBy == "rows" && !slices.ContainsFunc(members, sighting.Key.Equal) {
+			members = append(members, sighting.Key)
+		}
+	}
+	x.observe(owner, f, value.List(members...), "")
 }
 
 func (x *execution) learnRow(event *schemas.Event) {

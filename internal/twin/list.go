@@ -84,8 +84,8 @@ func (x *execution) list(list *schemas.List) *stop {
 		return s
 	}
 	from, to := w.Bounds(len(rows))
-	if proven := list.Paging.ProvenSize; proven > 0 && to-from > proven {
-		return uncovered("no page of more than %d rows was seen, so the system's limit is not known", proven)
+	if proven := list.Paging.ProvenSize; proven > 0 && w.Size < 0 && to-from > proven {
+		return uncovered("the size of a page without %q is not known", list.Paging.Size)
 	}
 	keys := make([]value.V, to-from)
 	for i, r := range rows[from:to] {

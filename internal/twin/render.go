@@ -61,6 +61,8 @@ func (p *Program) render(t *schemas.Template, s *lang.Scope, depth int) lang.Val
 	switch {
 	case t.View != "":
 		v.V = p.renderRecords(p.views[t.View], p.eval(t.Value, s), s, depth)
+	case t.By != "":
+		v.V = s.Member(p.eval(t.Value, s), t.By).V
 	case t.Value != "":
 		if v = p.eval(t.Value, s); t.Format != "" {
 			v = lang.Plain(lang.Format(v.V, t.Format))

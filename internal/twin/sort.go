@@ -84,7 +84,7 @@ func (x *execution) sortRows(list *schemas.List, e *lang.Entity, rows []lang.Rec
 	row := x.scope.With("item", lang.Val{})
 	for i, r := range rows {
 		places[i] = i
-		row.Rebind(lang.Val{To: e.Self, Rec: r})
+		row.Rebind(lang.Of(e, r))
 		for _, key := range keys {
 			if f := fields[key.By]; f != nil {
 				values = append(values, row.Read(e, r, f, false).V)

@@ -87,7 +87,11 @@ func (x *execution) write(e *lang.Entity, r lang.Record, step *schemas.Step, giv
 		if f == nil || f.Index < 0 {
 			return nil, uncovered("the model sets %s, which %s doesn't store", step.Set[i].Name, e.Name)
 		}
-		if stop := x.assign(version, f, x.render(&step.Set[i].Template, s, 0)); stop != nil {
+		v := x.render(&step.Set[i].Template, s, 0)
+		if r == nil && v.IsAbsent() && version.Stored(f).IsAbsent() {
+			v.V = value.Null()
+		}
+		if stop := x.assign(version, f, v); stop != nil {
 			return nil, stop
 		}
 		if isReal {

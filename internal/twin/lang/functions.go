@@ -4,9 +4,12 @@ import (
 	"encoding/base64"
 	"net/url"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/shopspring/decimal"
+	"golang.org/x/text/collate"
+	"golang.org/x/text/language"
 
 	"holdout/schemas/value"
 )
@@ -34,12 +37,12 @@ func init() {
 
 		"len": {1, 1, length}, "first": {1, 1, first}, "last": {1, 1, last}, "list": {1, 1, asList},
 		"union": {2, 2, union}, "without": {2, 2, without}, "intersect": {2, 2, intersect},
-		"compact": {1, 1, compact}, "sort": {1, 1, sorted}, "join": {2, 2, join},
+		"place": {2, 2, place}, "slot": {3, 3, slot}, "compact": {1, 1, compact}, "sort": {1, 1, sorted}, "join": {2, 2, join},
 		"min": {2, 2, extreme(-1)}, "max": {2, 2, extreme(1)},
 
 		"string": onString(func(s string) string { return s }),
 		"lower":  onString(strings.ToLower), "upper": onString(strings.ToUpper), "trim": onString(strings.TrimSpace),
-		"slug": onString(slug), "escape": onString(url.QueryEscape),
+		"slug": onString(slug), "collate": onString(collationKey), "escape": onString(url.QueryEscape),
 		"crlf": onString(func(s string) string {
 			return strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n", "\r", "\r\n").Replace(s)
 		}),
@@ -113,10 +116,21 @@ func slug(s string) string {
 	return strings.Join(words, "-")
 }
 
+var collators = sync.Pool{New: func() any { return collate.New(language.Und) }}
+
+// collationKey gives text that sorts as a dictionary would sort s.
+func collationKey(s string) string {
+	collator := collators.Get().(*collate.Collator)
+	defer collators.Put(collator)
+	return string(collator.KeyFromString(&collate.Buffer{}, s))
+}
+
 func split(a []Val) value.V {
 	var parts []value.V
-	for part := range strings.SplitSeq(a[0].String(), a[1].String()) {
-		parts = append(parts, value.Text(part))
+	for _, item := range a[0].Each() {
+		for part := range strings.SplitSeq(item.String(), a[1].String()) {
+			parts = append(parts, value.Text(part))
+		}
 	}
 	return value.List(parts...)
 }

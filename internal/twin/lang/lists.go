@@ -133,3 +133,19 @@ func join(_ *Scope, a []Val) Val {
 	}
 	return Plain(value.Text(strings.Join(parts, a[1].String())))
 }
+
+// slot gives the item of a list that has a value in a member, or absent.
+func slot(_ *Scope, a []Val) Val {
+	for _, item := range a[0].Items() {
+		if Same(item.Get(a[1].String()), a[2].V) {
+			return Plain(item)
+		}
+	}
+	return Val{}
+}
+
+// place gives where in a list a value stands, from 0, or null.
+func place(_ *Scope, a []Val) Val {
+	at := slices.IndexFunc(a[0].Items(), func(item value.V) bool { return Same(item, a[1].V) })
+	return Plain(orNull(value.Int(int64(at)), at >= 0))
+}
