@@ -75,6 +75,11 @@ func (e *Entity) Field(name string) *Field {
 	return nil
 }
 
+// Writable reports whether callers set one of the entity's fields, and not the system.
+func (e *Entity) Writable(f *Field) bool {
+	return f.Role == RoleWritable && f.Stored() && f.Name != e.Time && f.Name != e.Actor
+}
+
 // Entity finds an entity by name, or gives nil.
 func (m *Model) Entity(name string) *Entity {
 	for i := range m.Entities {

@@ -78,8 +78,5 @@ func fieldNames(entity *schemas.Entity) []string {
 // isBookkeeping reports whether the system sets a field by itself, so that it is never held against an agent.
 func isBookkeeping(entity *schemas.Entity, name string) bool {
 	field := entity.Field(name)
-	if field == nil || slices.Contains(entity.Key, name) {
-		return false
-	}
-	return field.Role != schemas.RoleWritable || !field.Stored() || name == entity.Time || name == entity.Actor
+	return field != nil && !entity.Writable(field) && !slices.Contains(entity.Key, name)
 }

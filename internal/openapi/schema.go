@@ -65,8 +65,7 @@ func (b *builder) record(entity *schemas.Entity) *openapi3.SchemaRef {
 			if slices.Contains(entity.Key, field.Name) {
 				property.Description = "Part of the record's address; it can't change"
 			} else {
-				property.Nullable = true
-				property.ReadOnly = field.Role != schemas.RoleWritable || !field.Stored() || field.Name == entity.Time || field.Name == entity.Actor
+				property.Nullable, property.ReadOnly = true, !entity.Writable(&field)
 			}
 			record.WithProperty(field.Name, property)
 		}
