@@ -63,7 +63,7 @@ func Run(ctx context.Context, in Input) (report *schemas.Fidelity, skeleton []by
 func addHistory(report *schemas.Fidelity, history schemas.HistoryFidelity) {
 	report.Add(history.Tally)
 	report.Histories = append(report.Histories, history)
-	why := ""
+	var why string
 	switch {
 	case history.Covered == 0:
 		why = "no held-out update of it could be replayed"

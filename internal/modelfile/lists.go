@@ -23,7 +23,7 @@ var identities = map[reflect.Type][]string{
 	reflect.TypeFor[schemas.Rule]():      {"field", "kind"},
 	reflect.TypeFor[schemas.Refusal]():   {"when"},
 	reflect.TypeFor[schemas.Step]():      {"create", "update", "delete", "merge"},
-	reflect.TypeFor[schemas.Filter]():    {"param", "missing", "is", "prefix"},
+	reflect.TypeFor[schemas.Filter]():    {"param", "missing", "is", "prefix", "suffix"},
 	reflect.TypeFor[schemas.SortWord]():  {"word"},
 	reflect.TypeFor[schemas.Test]():      {"fields", "op"},
 }

@@ -2,6 +2,8 @@ package modelfile
 
 import (
 	"errors"
+	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -168,6 +170,19 @@ func TestEveryProblemHasItsPlace(t *testing.T) {
 			if !strings.Contains(err.Error(), part) {
 				t.Errorf("%q gave\n%v\nwhich lacks %q", overrides, err, part)
 			}
+		}
+	}
+}
+
+func TestTheManualsExamplesApply(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/overrides.md")
+	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(manual), -1)
+	if err != nil || len(examples) == 0 {
+		t.Fatal(err, examples)
+	}
+	for _, example := range examples {
+		if model, err := overridden(t, example[1]); err != nil || string(Encode(model)) == base {
+			t.Errorf("%v, or no change, from\n%s", err, example[1])
 		}
 	}
 }

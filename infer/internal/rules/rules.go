@@ -80,12 +80,10 @@ func Learn(t *table.Table, entity *schemas.Entity, through schemas.Order, ignore
 }
 
 // accept keeps a guess unless it would make a field depend on itself.
-func (s *search) accept(g *guess) bool {
-	if g == nil || slices.ContainsFunc(g.reads, func(c *column) bool { return s.dependsOn(c, g.target) }) {
-		return false
+func (s *search) accept(g *guess) {
+	if g != nil && !slices.ContainsFunc(g.reads, func(c *column) bool { return s.dependsOn(c, g.target) }) {
+		s.accepted[g.target], g.target.field.Role = g, g.role
 	}
-	s.accepted[g.target], g.target.field.Role = g, g.role
-	return true
 }
 
 func (s *search) dependsOn(c, on *column) bool {

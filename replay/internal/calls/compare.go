@@ -152,8 +152,8 @@ func (c *comparison) objects(path string, want, got value.V, swaps []swap) *diff
 }
 
 func (c *comparison) scalars(name string, want, got value.V, swaps []swap) bool {
-	expected, how := c.value(name, want), ""
-	switch {
+	var how string
+	switch expected := c.value(name, want); {
 	case expected.Equal(got) && want.Equal(got):
 		return true
 	case expected.Equal(got) || swapped(expected.String(), got.String(), swaps):
