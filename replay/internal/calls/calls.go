@@ -4,6 +4,7 @@ package calls
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
@@ -97,7 +98,7 @@ func target(r *schemas.Request) string {
 }
 
 func fingerprint(r *schemas.Request) string {
-	return target(r) + "\n" + strings.Join(r.Credentials, ",") + "\n" + r.Body.Key()
+	return target(r) + "\n" + r.Body.Key()
 }
 
 // outcome is how one copy did on one call.
@@ -146,7 +147,8 @@ func (r *run) replay(event *schemas.Event) {
 	}
 	r.sighted.keep(call)
 
-	example := schemas.Example{File: event.Source.Name, Line: event.Line, Subject: target(&call.Request)}
+	// The call's number finds it in a recording that is all on one line.
+	example := schemas.Example{File: event.Source.Name, Line: event.Line, Subject: fmt.Sprintf("#%d %s", r.report.Total, target(&call.Request))}
 	if corrected.wrong != nil {
 		example.Detail = corrected.wrong.detail
 		r.mismatches.Add(route+": "+corrected.wrong.cause, event.Order(), example)
