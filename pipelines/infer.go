@@ -72,6 +72,9 @@ func (e Env) Infer(ctx context.Context, options InferOptions) (*Inference, error
 	if err != nil {
 		return nil, err
 	}
+	if options.Overrides != "" && overrides == nil {
+		e.notef("%q holds no overrides, so the model will have none.", options.Overrides)
+	}
 	if in.Sources, err = log.Sources(ctx); err != nil {
 		return nil, err
 	}
