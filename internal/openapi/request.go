@@ -106,8 +106,8 @@ func describeFilter(filter *schemas.Filter) string {
 		form = "Left out"
 	case filter.Is != nil:
 		form = fmt.Sprintf("%q", *filter.Is)
-	case filter.Prefix != "":
-		form = fmt.Sprintf("%q and a value", filter.Prefix)
+	case filter.Prefix != "" || filter.Suffix != "":
+		form = "The form " + filter.Prefix + "VALUE" + filter.Suffix
 	}
 	if filter.Split != "" {
 		form += fmt.Sprintf(", or several joined by %q", filter.Split)

@@ -81,6 +81,8 @@ func (b *builder) template(t *schemas.Template, names scope) *openapi3.SchemaRef
 	switch {
 	case t.View != "":
 		schema = counted(b.view(t.View), b.typeOf(t.Value, names))
+	case t.By != "":
+		schema = b.value(b.field(b.typeOf(t.Value, names), t.By), "")
 	case t.Value != "":
 		schema = b.value(b.typeOf(t.Value, names), t.Format)
 	case t.List != nil:

@@ -114,7 +114,9 @@ func (b *builder) node(node ast.Node, names scope) valueType {
 	case *ast.PredicateNode:
 		return b.node(n.Node, names)
 	case *ast.MemberNode:
-		return b.member(b.node(n.Node, names), n.Property)
+		if name, literal := n.Property.(*ast.StringNode); literal {
+			return b.field(b.node(n.Node, names), name.Value)
+		}
 	case *ast.ConditionalNode:
 		return common(b.node(n.Exp1, names), b.node(n.Exp2, names))
 	case *ast.BinaryNode:
@@ -127,12 +129,11 @@ func (b *builder) node(node ast.Node, names scope) valueType {
 	return valueType{}
 }
 
-func (b *builder) member(owner valueType, property ast.Node) valueType {
-	name, literal := property.(*ast.StringNode)
-	if !literal || owner.entity == nil || owner.entity.Field(name.Value) == nil {
+func (b *builder) field(owner valueType, name string) valueType {
+	if owner.entity == nil || owner.entity.Field(name) == nil {
 		return valueType{}
 	}
-	field := owner.entity.Field(name.Value)
+	field := owner.entity.Field(name)
 	t := valueType{kind: field.Type, count: owner.count, entity: b.model.Entity(field.Ref)}
 	switch {
 	case len(field.Children) > 0:

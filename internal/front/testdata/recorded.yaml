@@ -31,6 +31,7 @@ views:
       url: '"https://desk.example/notes/" + string(record.id)'
       author: {value: record.author, view: user}
       readers: {value: record.readers, view: user}
+      reader_names: {value: record.readers, by: name}
       parent: {value: record.parent, view: note}
 operations:
   - route: GET /notes
