@@ -1,18 +1,12 @@
 package infer
 
 import (
-	"errors"
 	"slices"
 
 	"holdout/internal/table"
 	"holdout/internal/twin"
 	"holdout/schemas"
 )
-
-// learnCalls gives the model of an API from the events that may be learned from, in order.
-func learnCalls(_ []*schemas.Event) (*schemas.Model, error) {
-	return nil, errors.New("this build can't learn from calls")
-}
 
 // Absorb adds a table for each entity that has none, by running events through the copy in the order
 // given. A version takes the place of the event that made it, so no event affects the state before it.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"holdout/infer/internal/rules"
+	"holdout/infer/internal/traffic"
 	"holdout/internal/table"
 	"holdout/internal/twin"
 	"holdout/schemas"
@@ -54,7 +55,7 @@ func Run(ctx context.Context, in Input) (*Output, error) {
 	learned := log.split(in.HoldOut)
 	out := &Output{Model: &schemas.Model{}, DataHash: log.hash(), Start: time.UnixMicro(log.first.Time).UTC(), End: time.UnixMicro(log.last.Time).UTC()}
 	if log.hasCalls {
-		if out.Model, err = learnCalls(log.upTo(learned.Through)); err != nil {
+		if out.Model, err = traffic.Learn(log.upTo(learned.Through)); err != nil {
 			return nil, err
 		}
 	}

@@ -192,6 +192,9 @@ func (c *compiler) call(name string, nodes []ast.Node) evaluator {
 		}
 		return func(s *Scope) Val {
 			list := args[0](s)
+			if list.IsAbsent() && name == "sortBy" {
+				return list // as sort does, so that a list that wasn't sent stays as it is
+			}
 			items := list.Each()
 			results := make([]Val, len(items))
 			inner := s.With(pointer, Val{})

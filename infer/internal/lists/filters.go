@@ -1,0 +1,184 @@
+package lists
+
+import (
+	"cmp"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"holdout/infer/internal/explain"
+	"holdout/internal/twin"
+	"holdout/schemas"
+	"holdout/schemas/value"
+)
+
+// filterSlot asks what one form of a parameter demands of the rows; with no Param, what every call does.
+type filterSlot struct {
+	slot
+	form    schemas.Filter
+	options []*option
+	// general is the slot whose answer a particular value takes, if it has none of its own.
+	general *filterSlot
+}
+
+// option is a filter; with no Test it lets all rows pass.
+type option struct {
+	schemas.Filter
+	cost     float64
+	deferred bool
+	bits     map[*example]explain.Bits
+}
+
+// passing gives nil if all rows pass.
+func (f *filterSlot) passing(x *example) explain.Bits {
+	o := f.options[f.chosen]
+	if o.deferred {
+		return f.general.passing(x)
+	}
+	return o.passing(x)
+}
+
+func (o *option) passing(x *example) explain.Bits {
+	if o.Test == nil {
+		return nil
+	}
+	if o.bits[x] == nil {
+		if o.bits == nil {
+			o.bits = map[*example]explain.Bits{}
+		}
+		o.bits[x] = explain.NewBits(len(x.records), x.passing(&o.Filter, x.column))
+	}
+	return o.bits[x]
+}
+
+func (s *search) addFilter(form schemas.Filter, examples []*example, options []*option) *filterSlot {
+	f := &filterSlot{slot: slot{examples: examples}, form: form, options: options}
+	for _, o := range options {
+		if s.Like != nil && o.Test != nil && slices.ContainsFunc(s.Like.Filters, o.sameAs) {
+			o.cost = -1
+		}
+		f.costs = append(f.costs, o.cost)
+	}
+	s.slots, s.filters = append(s.slots, &f.slot), append(s.filters, f)
+	return f
+}
+
+func (o *option) sameAs(other schemas.Filter) bool {
+	other.Support = nil
+	return reflect.DeepEqual(o.Filter, other)
+}
+
+func (f *filterSlot) attach(examples []*example) {
+	for _, x := range examples {
+		x.filters = append(x.filters, f)
+	}
+}
+
+// planScope asks what holds for the rows of every call, such as belonging to the record in the path.
+func (s *search) planScope() {
+	options := s.fixedOptions(schemas.Filter{}, s.examples)
+	for range 3 {
+		s.addFilter(schemas.Filter{}, s.examples, options).attach(s.examples)
+	}
+}
+
+// maxParticular is the most values that a parameter may have for each to be asked about by itself.
+const maxParticular = 6
+
+func (s *search) planFilter(param string) {
+	missing := schemas.Filter{Param: param, Missing: true}
+	if without := s.having(func(x *example) bool { return x.Query.Get(param).IsAbsent() }); len(without) > 0 {
+		options := s.fixedOptions(missing, without)
+		for _, o := range options[1:] {
+			o.cost += 2 // so that what holds for all calls is not put down to a parameter
+		}
+		s.addFilter(missing, without, options).attach(without)
+	}
+	forms := formsOf(param, s.with(param))
+	for _, form := range slices.SortedFunc(maps.Keys(forms), func(a, b schemas.Filter) int {
+		return cmp.Or(cmp.Compare(len(b.Prefix), len(a.Prefix)), cmp.Compare(a.Prefix, b.Prefix), cmp.Compare(b.Suffix, a.Suffix))
+	}) {
+		s.planForm(form, forms[form])
+	}
+}
+
+func (s *search) planForm(form schemas.Filter, examples []*example) {
+	options := s.generalOptions(form, examples)
+	general := s.addFilter(form, examples, append([]*option{{Filter: form}}, options...))
+	if len(options) > 0 {
+		general.chosen = 1
+	}
+	byValue := map[string][]*example{}
+	for _, x := range examples {
+		if v := x.Query.Get(form.Param); v.Kind() == value.KindText {
+			byValue[v.String()] = append(byValue[v.String()], x)
+		} else {
+			general.attach([]*example{x})
+		}
+	}
+	for _, text := range slices.Sorted(maps.Keys(byValue)) {
+		group := byValue[text]
+		if len(byValue) > maxParticular && (len(options) == 0 && len(group) < 2 || len(options) > 0 && !standsOut(options[0], group)) {
+			general.attach(group)
+			continue
+		}
+		is := schemas.Filter{Param: form.Param, Is: &text}
+		own := s.fixedOptions(is, group)
+		own[0].cost = 0.5
+		particular := s.addFilter(is, group, append([]*option{{Filter: is, deferred: true}}, own...))
+		particular.general = general
+		particular.attach(group)
+	}
+}
+
+// standsOut reports whether a value's rows mostly fail the general filter, as those of "me" or "*" do.
+func standsOut(general *option, examples []*example) bool {
+	passed, rows := 0, 0
+	for _, x := range examples {
+		passed, rows = passed+x.sound(&general.Filter), rows+len(x.rows)
+	}
+	return passed*2 < rows
+}
+
+var operator = regexp.MustCompile(`^(?:[~!<>=^]+|(?:not\.)?[a-z]{2,6}[.:][(*%]?|[*%])`)
+
+// formsOf sorts a parameter's values by the operator around them, as in "~text" or "in.(1,2)".
+func formsOf(param string, examples []*example) map[schemas.Filter][]*example {
+	formOf := func(x *example) (schemas.Filter, string) {
+		text := x.Query.Get(param).String()
+		form := schemas.Filter{Param: param, Prefix: operator.FindString(text)}
+		rest := text[len(form.Prefix):]
+		if form.Prefix != "" && strings.ContainsAny(form.Prefix[len(form.Prefix)-1:], "(*%") && rest != "" && strings.ContainsAny(rest[len(rest)-1:], ")*%") {
+			form.Suffix = rest[len(rest)-1:]
+		}
+		return form, rest
+	}
+	rests := map[schemas.Filter]map[string]bool{}
+	for _, x := range examples {
+		form, rest := formOf(x)
+		if rests[form] == nil {
+			rests[form] = map[string]bool{}
+		}
+		rests[form][rest] = true
+	}
+	forms := map[schemas.Filter][]*example{}
+	for _, x := range examples {
+		form, rest := formOf(x)
+		symbolic := strings.Trim(form.Prefix, "~!<>=^") == "" && strings.Trim(rest, "*") != ""
+		if !symbolic && len(rests[form]) < 2 {
+			form = schemas.Filter{Param: param}
+		}
+		forms[form] = append(forms[form], x)
+	}
+	return forms
+}
+
+func splits(form schemas.Filter, examples []*example, separator string) bool {
+	form.Split = separator
+	return slices.ContainsFunc(examples, func(x *example) bool {
+		wanted, _ := twin.Fits(&form, x.Query.Get(form.Param))
+		return len(wanted) > 1 && (separator == "" || strings.Contains(x.Query.Get(form.Param).String(), separator))
+	})
+}

@@ -1,0 +1,242 @@
+package lists
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"holdout/infer/internal/explain"
+	"holdout/infer/internal/words"
+	"holdout/internal/twin/lang"
+	"holdout/schemas"
+	"holdout/schemas/value"
+)
+
+const (
+	maxOptions = 14
+	// soundShare allows for a state that is now and then out of date.
+	soundShare = 0.95
+)
+
+type comparison struct {
+	op   schemas.TestOp
+	not  bool
+	cost float64
+}
+
+var (
+	anyComparisons   = []comparison{{schemas.OpEquals, false, 0}, {schemas.OpEquals, true, 3}}
+	rangeComparisons = []comparison{
+		{schemas.OpAtLeast, false, 1}, {schemas.OpAtMost, false, 1}, {schemas.OpAbove, false, 1.5}, {schemas.OpBelow, false, 1.5},
+	}
+	partComparisons = []comparison{{schemas.OpContains, false, 1}, {schemas.OpContainsASCII, false, 1.2}, {schemas.OpContainsExact, false, 1.4}}
+	textComparisons = append([]comparison{
+		{schemas.OpEqualsFold, false, 0.5}, {schemas.OpStarts, false, 1.6}, {schemas.OpEnds, false, 1.8},
+	}, partComparisons...)
+)
+
+func comparisonsFor(f Field) []comparison {
+	switch f.Type {
+	case schemas.TypeBoolean:
+		return anyComparisons[:1]
+	case schemas.TypeText, schemas.TypeJSON:
+		return slices.Concat(anyComparisons, textComparisons)
+	default:
+		return slices.Concat(anyComparisons, rangeComparisons)
+	}
+}
+
+// fieldCost favours a field that is named like the parameter.
+func fieldCost(f Field, param string) float64 { return f.Cost + 4*(1-words.Likeness(param, f.Name)) }
+
+// variants gives the ways in which a form's values might be cut into several.
+func variants(form schemas.Filter, examples []*example) []*option {
+	found := []*option{{Filter: form}}
+	for _, separator := range []string{"", ",", "|", ";", " "} {
+		if !splits(form, examples, separator) {
+			continue
+		}
+		for _, all := range []bool{false, true} {
+			cut := form
+			cut.Split, cut.All = separator, all
+			if cut != form {
+				found = append(found, &option{Filter: cut, cost: 0.3})
+			}
+		}
+	}
+	return found
+}
+
+// generalOptions gives the tests of a row against the parameter's value that the answered rows pass,
+// those that tell most first.
+func (s *search) generalOptions(form schemas.Filter, examples []*example) []*option {
+	examples = withRows(examples, 60)
+	var options []*option
+	for _, variant := range variants(form, examples) {
+		for _, f := range s.Fields {
+			for _, c := range comparisonsFor(f) {
+				o := &option{Filter: variant.Filter, cost: variant.cost + c.cost + fieldCost(f, form.Param)}
+				o.Test = &schemas.Test{Fields: []schemas.Expr{f.Expr}, Op: c.op, Not: c.not}
+				options = append(options, o)
+			}
+		}
+		options = append(options, s.searchOptions(variant, examples)...)
+	}
+	return mostTelling(options, examples, 0.3)
+}
+
+func withRows(examples []*example, limit int) []*example {
+	examples = slices.DeleteFunc(slices.Clone(examples), func(x *example) bool { return len(x.rows) == 0 })
+	if len(examples) <= limit {
+		return examples
+	}
+	kept := make([]*example, limit)
+	for i := range kept {
+		kept[i] = examples[i*len(examples)/limit]
+	}
+	return kept
+}
+
+// mostTelling keeps the options that are sound on at least a share of the examples, and ranks them by how
+// unlikely it is that the answered rows would all pass by chance.
+func mostTelling(options []*option, examples []*example, least float64) []*option {
+	told := map[*option]float64{}
+	for _, o := range options {
+		var sound []*example
+		for i, x := range examples {
+			if float64(len(sound)+len(examples)-i) < least*float64(len(examples)) {
+				break
+			}
+			if float64(x.sound(&o.Filter)) >= 0.85*float64(len(x.rows)) {
+				sound = append(sound, x)
+			}
+		}
+		if len(sound) == 0 || float64(len(sound)) < least*float64(len(examples)) {
+			continue
+		}
+		sample := withRows(sound, 8)
+		for _, x := range sample {
+			told[o] += float64(len(x.rows)) * math.Log2(float64(len(x.records))/float64(max(1, o.passing(x).Count())))
+		}
+		told[o] *= float64(len(sound)) / float64(len(sample))
+	}
+	options = slices.DeleteFunc(options, func(o *option) bool { return told[o] <= 0 })
+	slices.SortStableFunc(options, func(a, b *option) int { return cmp.Compare(told[b]*(1-b.cost/40), told[a]*(1-a.cost/40)) })
+	return options[:min(len(options), maxOptions)]
+}
+
+// searchOptions guesses at a search through several fields: the fewest that hold the text in every answered
+// row, and those with each other field that ever holds it.
+func (s *search) searchOptions(variant *option, examples []*example) []*option {
+	var options []*option
+	for _, c := range partComparisons {
+		test := func(fields ...schemas.Expr) *option {
+			o := &option{Filter: variant.Filter, cost: variant.cost + c.cost + 4 + float64(len(fields))}
+			o.Test = &schemas.Test{Fields: slices.Clone(fields), Op: c.op}
+			return o
+		}
+		hits := func(fields ...schemas.Expr) (n int) {
+			for _, x := range examples {
+				n += x.sound(&test(fields...).Filter)
+			}
+			return n
+		}
+		var useful []schemas.Expr
+		for _, f := range s.Fields {
+			if f.Type == schemas.TypeText && hits(f.Expr) > 0 {
+				useful = append(useful, f.Expr)
+			}
+		}
+		chosen := cover(useful, hits)
+		if len(chosen) > 1 {
+			options = append(options, test(chosen...))
+		}
+		for _, field := range useful[:min(len(useful), 4)] {
+			if !slices.Contains(chosen, field) {
+				options = append(options, test(append(slices.Clone(chosen), field)...))
+			}
+		}
+	}
+	return options
+}
+
+func cover(fields []schemas.Expr, hits func(...schemas.Expr) int) []schemas.Expr {
+	var chosen []schemas.Expr
+	for covered := 0; ; {
+		var best schemas.Expr
+		for _, field := range fields {
+			if n := hits(append(slices.Clone(chosen), field)...); n > covered {
+				best, covered = field, n
+			}
+		}
+		if best == "" {
+			return chosen
+		}
+		chosen = append(chosen, best)
+	}
+}
+
+// fixedOptions gives no test at all, and then the tests that need no value from the parameter and that
+// the answered rows pass.
+func (s *search) fixedOptions(form schemas.Filter, examples []*example) []*option {
+	examples = withRows(examples, 60)
+	none := []*option{{Filter: form}}
+	if len(examples) == 0 {
+		return none
+	}
+	hint := form.Param
+	if form.Is != nil {
+		hint += " " + *form.Is
+	}
+	var options []*option
+	for _, f := range s.Fields {
+		add := func(op schemas.TestOp, want schemas.Expr, not bool, cost float64) {
+			o := &option{Filter: form, cost: cost + fieldCost(f, hint)}
+			o.Test = &schemas.Test{Fields: []schemas.Expr{f.Expr}, Op: op, Value: want, Not: not}
+			options = append(options, o)
+		}
+		add(schemas.OpUnset, "", false, 1)
+		add(schemas.OpUnset, "", true, 1)
+		for _, anchor := range s.Anchors {
+			add(schemas.OpEquals, anchor.Expr, false, anchor.Cost)
+		}
+		for _, v := range fewValues(f, examples[0]) {
+			add(schemas.OpEquals, lang.Literal(v), false, 2)
+			if f.Type != schemas.TypeBoolean {
+				add(schemas.OpEquals, lang.Literal(v), true, 4)
+			}
+		}
+		// A switch may narrow another parameter's search.
+		for _, other := range examples[0].Query.Names() {
+			if form.Is != nil && other != form.Param && f.Type == schemas.TypeText {
+				add(schemas.OpContainsASCII, lang.Dot("query", other), false, 3)
+				add(schemas.OpContains, lang.Dot("query", other), false, 2.8)
+			}
+		}
+	}
+	return slices.Concat(none, mostTelling(options, examples, soundShare), s.fixedSet(form, examples))
+}
+
+// fewValues gives a field's values if it has few, or else those of an answered row.
+func fewValues(f Field, x *example) []value.V {
+	if f.Type == schemas.TypeTime {
+		return nil
+	}
+	sample := x.read(f.Expr, min(len(x.records), 40), func(i int) lang.Record { return x.records[i*len(x.records)/min(len(x.records), 40)] })
+	values := explain.Distinct(slices.Concat(x.answered(f.Expr), sample), 8)
+	if values == nil {
+		values = x.answered(f.Expr)[:1]
+	}
+	return slices.DeleteFunc(slices.Clone(values), func(v value.V) bool { return !v.IsScalar() || len(v.String()) > 100 })
+}
+
+// fixedSet is the last resort for a list that always shows the same few records, for no reason in their fields.
+func (s *search) fixedSet(form schemas.Filter, examples []*example) []*option {
+	first := examples[0]
+	differs := func(x *example) bool { return !slices.EqualFunc(x.Rows, first.Rows, value.V.Equal) }
+	if form.Param != "" || len(examples) < 3 || len(first.Rows) > 100 || slices.ContainsFunc(examples, differs) {
+		return nil
+	}
+	form.Test = &schemas.Test{Fields: []schemas.Expr{"item"}, Op: schemas.OpEquals, Value: lang.Literal(value.List(first.Rows...))}
+	return []*option{{Filter: form, cost: 20}}
+}

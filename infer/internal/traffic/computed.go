@@ -1,0 +1,146 @@
+package traffic
+
+import (
+	"slices"
+
+	"holdout/infer/internal/explain"
+	"holdout/internal/twin/lang"
+	"holdout/schemas"
+	"holdout/schemas/value"
+)
+
+// findComputed finds the fields that follow from others, such as URLs and counts. They are then never
+// stored, and so are right for new records and stay live. A field may only follow from those that callers
+// set or that stand before it, which rules out circles.
+func (l *learner) findComputed() {
+	for _, e := range l.entities {
+		changes := slices.ContainsFunc(l.routes, func(r *route) bool {
+			return r.writes() && r.main() != nil && r.main().entity == e
+		}) || e.owner != nil
+		for i, f := range slices.Backward(e.fields) {
+			incomplete := slices.ContainsFunc(e.records, func(r *record) bool { return r.first(f).IsAbsent() })
+			if f == e.key || f.input || f.implied || !f.Stored() || f.By != "" || !changes && !f.mutable && !incomplete {
+				continue
+			}
+			if f.format != "" && !incomplete {
+				continue // two stamps that were always equal are still two stamps
+			}
+			l.compute(f, incomplete, func(other *field) bool {
+				return other != f && other.Computed == "" && (other.input || other.implied || other.target != nil && f.target == nil || slices.Index(e.fields, other) < i)
+			})
+		}
+	}
+}
+
+// distinctSights gives a sight for each value that each record was seen to have.
+func (f *field) distinctSights() []*sight {
+	var sights []*sight
+	for _, r := range f.entity.records {
+		var last value.V
+		for _, s := range r.sights {
+			if v := s.value(f); !v.IsAbsent() && !v.Equal(last) {
+				last, sights = v, append(sights, s)
+			}
+		}
+	}
+	return spread(sights, 200)
+}
+
+func (l *learner) compute(f *field, incomplete bool, usable func(*field) bool) {
+	sights := f.distinctSights()
+	want, known := wanted(sights, func(s *sight) value.V { return s.value(f) })
+	if len(sights) < 2 {
+		return
+	}
+	commonest := commonestCount(want)
+	if commonest == len(sights) {
+		if incomplete && f.target == nil && !f.many && f.format == "" {
+			f.Computed, f.Support = lang.Literal(want[0]), &schemas.Support{Right: commonest, Of: commonest}
+		}
+		return
+	}
+	x := examplesOf(l, sights, l.sightScope)
+	features := featuresOf("record", f.entity, 1, 2, usable)
+	p := explain.Problem{Examples: x, Want: want, Known: known, Guesses: l.derivations(f, features), Pieces: piecesOf(features)}
+	if len(sights) >= 12 && f.target == nil {
+		near := slices.DeleteFunc(slices.Clone(features), func(g feature) bool { return g.Cost > 3 })
+		p.Conditions = conditions(x, func() []explain.Guess { return switchesOf(near) })
+	}
+	if f.Type == schemas.TypeTime {
+		p.Matches = func(i int, got value.V) bool { return lang.Format(got, f.format).Equal(lang.Format(want[i], f.format)) }
+	}
+	s := p.Solve()
+	// The state may lag where a write's effect is not yet known, so a few errors are allowed.
+	wrong := s.Of - s.Right.Count()
+	if wrong*12 <= s.Of-commonest && s.Share() >= 0.95 && (len(s.Cases) == 0 || s.Of-commonest >= 5*len(s.Cases)) {
+		f.Computed, f.Support = s.Expr(), s.Support()
+	}
+}
+
+func commonestCount(values []value.V) int {
+	counts, most := map[string]int{}, 0
+	for _, v := range values {
+		counts[v.Key()]++
+		most = max(most, counts[v.Key()])
+	}
+	return most
+}
+
+// derivations guesses at a field: a copy of another, the first of a list, or a count or sum of related records.
+func (l *learner) derivations(f *field, features []feature) []explain.Guess {
+	guesses := guessesOf(features, func(g feature) bool {
+		return g.field.Type == f.Type && g.many == f.many && g.field.target == f.target && g.Cost <= 3 && g.field.Computed == ""
+	})
+	for _, g := range features {
+		if g.many && g.Cost == 1 {
+			for _, pick := range []string{"first", "last", "len"} {
+				guesses = append(guesses, explain.Guess{Expr: lang.Call(pick, g.Expr), Cost: 2})
+			}
+		}
+	}
+	if f.target != nil || f.Type != schemas.TypeInteger && f.Type != schemas.TypeDecimal && !f.many {
+		return guesses
+	}
+	for _, link := range l.linksTo(f.entity) {
+		guesses = append(guesses, aggregates(link.listFor("record"), link.entity)...)
+	}
+	return guesses
+}
+
+// linksTo gives the stored references to an entity.
+func (l *learner) linksTo(target *entity) []*field {
+	var links []*field
+	for _, e := range l.entities {
+		for _, f := range e.fields {
+			if f.target == target && f.Stored() {
+				links = append(links, f)
+			}
+		}
+	}
+	return links
+}
+
+// listFor spells the list of records whose reference points at a record.
+func (f *field) listFor(record schemas.Expr) schemas.Expr {
+	return lang.Call("where", lang.Quote(f.entity.name), lang.Quote(f.Name), record)
+}
+
+func aggregates(list schemas.Expr, e *entity) []explain.Guess {
+	guesses := []explain.Guess{{Expr: lang.Call("len", list), Cost: 3}}
+	for _, g := range featuresOf("#", e, 5, 1, func(f *field) bool { return f.Stored() && f.isTelling() }) {
+		switch own := g.field.entity == e && g.Cost == 5; {
+		case g.many:
+		case g.field.Type == schemas.TypeBoolean:
+			guesses = append(guesses, explain.Guess{Expr: lang.Call("count", list, g.Expr), Cost: g.Cost},
+				explain.Guess{Expr: lang.Call("count", list, "!"+g.Expr), Cost: g.Cost})
+		case own && g.field.target == nil && g.field != e.key && (g.field.Type == schemas.TypeDecimal || g.field.Type == schemas.TypeInteger):
+			guesses = append(guesses, explain.Guess{Expr: lang.Call("sum", list, g.Expr), Cost: g.Cost + 1})
+		case own:
+			for _, v := range explain.Distinct(g.field.values(), 5) {
+				guesses = append(guesses, explain.Guess{Expr: lang.Call("count", list, g.Expr+" == "+lang.Literal(v)), Cost: g.Cost + 1},
+					explain.Guess{Expr: lang.Call("count", list, g.Expr+" != "+lang.Literal(v)), Cost: g.Cost + 2})
+			}
+		}
+	}
+	return guesses
+}

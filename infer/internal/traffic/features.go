@@ -1,0 +1,183 @@
+package traffic
+
+import (
+	"slices"
+	"sync"
+
+	"holdout/infer/internal/explain"
+	"holdout/internal/twin"
+	"holdout/internal/twin/lang"
+	"holdout/schemas"
+	"holdout/schemas/value"
+)
+
+// feature is an expression that reads a field, directly or through references.
+type feature struct {
+	explain.Guess
+	field *field
+	// name joins the names of the fields on the way.
+	name string
+	many bool
+}
+
+// hopCost is what following a reference adds.
+const hopCost = 2
+
+// featuresOf lists what can be read from a record within so many references. first picks the record's own
+// fields to start from; nil is all. Beyond the record, fields that are the same for all records say nothing.
+func featuresOf(owner schemas.Expr, e *entity, cost float64, hops int, first func(*field) bool) []feature {
+	var found []feature
+	for _, f := range e.fields {
+		if first != nil && !first(f) {
+			continue
+		}
+		own := feature{explain.Guess{Expr: lang.Dot(owner, f.Name), Cost: cost}, f, f.Name, f.many}
+		found = append(found, own)
+		if f.target == nil || hops == 0 {
+			continue
+		}
+		for _, further := range featuresOf(own.Expr, f.target, cost+hopCost, hops-1, (*field).isTelling) {
+			if further.field != f.target.key && !(f.many && further.many) || further.field == f.target.key && f.By != "" {
+				further.name, further.many = f.Name+" "+further.name, further.many || f.many
+				found = append(found, further)
+			}
+		}
+	}
+	return found
+}
+
+// isTelling reports whether a field was seen with more than one value.
+func (f *field) isTelling() bool {
+	if f.telling == nil {
+		records := f.entity.records
+		telling := f.mutable || len(records) == 1 && f.Type == schemas.TypeText ||
+			slices.ContainsFunc(records, func(r *record) bool { return !lang.Same(r.first(f), records[0].first(f)) })
+		f.telling = &telling
+	}
+	return *f.telling
+}
+
+func guessesOf(features []feature, keep func(feature) bool) []explain.Guess {
+	var guesses []explain.Guess
+	for _, f := range features {
+		if keep(f) {
+			guesses = append(guesses, f.Guess)
+		}
+	}
+	return guesses
+}
+
+func costing(extra float64, guesses []explain.Guess) []explain.Guess {
+	guesses = slices.Clone(guesses)
+	for i := range guesses {
+		guesses[i].Cost += extra
+	}
+	return guesses
+}
+
+// isPiece reports whether a feature may be part of a string.
+func (f feature) isPiece() bool {
+	return !f.many && (f.field.Type == schemas.TypeText || f.field.Type == schemas.TypeInteger && f.field.Computed == "")
+}
+
+// piecesOf gives the features that strings may be built from, also as they would stand in a URL.
+func piecesOf(features []feature) []explain.Guess {
+	pieces := guessesOf(features, feature.isPiece)
+	for _, f := range features {
+		if f.isPiece() && f.field.Type == schemas.TypeText && f.Cost <= 5 {
+			for _, change := range []string{"lower", "slug", "escape", "upper"} {
+				pieces = append(pieces, explain.Guess{Expr: lang.Call(change, f.Expr), Cost: f.Cost + 2})
+			}
+		}
+	}
+	return pieces
+}
+
+// isSwitch reports whether a feature may decide between cases.
+func (f feature) isSwitch() bool {
+	return f.field != f.field.entity.key && f.field.Type != schemas.TypeDecimal && len(f.field.Children) == 0 && (!f.many || f.Cost < 4)
+}
+
+// switchesOf gives the features that cases may turn on. Booleans are the likeliest.
+func switchesOf(features []feature) []explain.Guess {
+	var guesses []explain.Guess
+	for _, f := range features {
+		if !f.isSwitch() {
+			continue
+		}
+		if f.field.Type != schemas.TypeBoolean {
+			f.Cost += 2
+		}
+		guesses = append(guesses, f.Guess)
+	}
+	return guesses
+}
+
+// callerSwitches are who the caller is and what is true of their record.
+func (l *learner) callerSwitches() []explain.Guess {
+	guesses := []explain.Guess{{Expr: "identity", Cost: 3}}
+	if l.callerEntity != nil {
+		features := featuresOf("caller", l.callerEntity, 5, 0, func(f *field) bool { return f.Type == schemas.TypeBoolean || f.target != nil && !f.many })
+		guesses = append(guesses, switchesOf(features)...)
+	}
+	return guesses
+}
+
+// querySwitches are the parameters of some calls, and the words in them.
+func querySwitches(calls []*call) []explain.Guess {
+	var guesses []explain.Guess
+	seen := map[schemas.Expr]bool{}
+	add := func(expr schemas.Expr, cost float64) {
+		if !seen[expr] {
+			seen[expr], guesses = true, append(guesses, explain.Guess{Expr: expr, Cost: cost})
+		}
+	}
+	wordsIn := map[string]int{}
+	for _, c := range calls {
+		for name, v := range c.query.Members {
+			param := lang.Dot("query", name)
+			add(param, 3)
+			for _, word := range twin.Words(v) {
+				if expr := lang.Quote(word) + " in " + lang.Call("split", param, `","`); wordsIn[name] < 40 && !seen[expr] && word != "" {
+					wordsIn[name]++
+					add(expr, 2)
+				}
+			}
+		}
+	}
+	return guesses
+}
+
+// conditions puts off deriving conditions until a problem needs them.
+func conditions(x *explain.Examples, switches func() []explain.Guess) func() []explain.Condition {
+	return sync.OnceValue(func() []explain.Condition { return x.Conditions(switches()) })
+}
+
+// rendered gives the guesses for a value as it stands in an answer: times and fractions need their format.
+func rendered(features []feature) []explain.Guess {
+	var guesses []explain.Guess
+	for _, f := range features {
+		if f.field.Type == schemas.TypeTime {
+			f.Expr = lang.Call("format", f.Expr, lang.Quote(f.field.format))
+		}
+		guesses = append(guesses, f.Guess)
+	}
+	return guesses
+}
+
+// wanted collects what each example shows, and which of them show anything.
+func wanted[T any](items []T, get func(T) value.V) ([]value.V, explain.Bits) {
+	want := make([]value.V, len(items))
+	for i, item := range items {
+		want[i] = get(item)
+	}
+	return want, explain.NewBits(len(items), func(i int) bool { return !want[i].IsAbsent() })
+}
+
+func examplesOf[T any](l *learner, items []T, scope func(T) *lang.Scope) *explain.Examples {
+	scopes := make([]*lang.Scope, len(items))
+	for i, item := range items {
+		scopes[i] = scope(item)
+	}
+	return explain.NewExamples(l.cache, scopes)
+}

@@ -1,0 +1,281 @@
+package traffic
+
+import (
+	"slices"
+	"time"
+
+	"holdout/infer/internal/words"
+	"holdout/internal/table"
+	"holdout/internal/twin/lang"
+	"holdout/schemas"
+	"holdout/schemas/value"
+)
+
+// findFields joins the members of an entity's shapes into fields, and gives those their types.
+func (l *learner) findFields() {
+	for _, e := range l.entities {
+		for _, s := range e.shapes {
+			for _, m := range leaves(s.members) {
+				m.profile()
+				e.attach(m)
+			}
+		}
+	}
+	for _, e := range l.entities {
+		e.joinRenamed()
+		for _, f := range e.fields {
+			l.typeField(f)
+		}
+	}
+	for _, e := range l.entities {
+		for _, f := range e.fields {
+			if f.target != nil {
+				f.typeReference()
+			}
+		}
+	}
+	for _, e := range l.entities {
+		for _, f := range e.fields {
+			l.findFaithful(f)
+		}
+		e.fields = slices.DeleteFunc(e.fields, func(f *field) bool {
+			return f != e.key && !slices.ContainsFunc(f.members, (*member).isFaithful)
+		})
+	}
+}
+
+func (m *member) isFaithful() bool { return m.field != nil && m.shape.faithful[m.field] == m }
+
+// profile notes how a member shows that it is unset.
+func (m *member) profile() {
+	presence := map[int][2]bool{}
+	for _, s := range m.shape.sights {
+		v := m.raw(s.object)
+		m.showsNull = m.showsNull || v.Kind() == value.KindNull
+		m.showsEmpty = m.showsEmpty || v.Kind() == value.KindList && len(v.Items()) == 0
+		seen := presence[s.moment]
+		if v.IsAbsent() {
+			seen[0] = true
+		} else {
+			seen[1] = true
+		}
+		presence[s.moment] = seen
+		// Within one answer, only the record can decide whether a member is there.
+		m.omits = m.omits || seen[0] && seen[1]
+	}
+	m.omits = m.omits && !m.showsNull && !m.showsEmpty
+}
+
+func (e *entity) attach(m *member) {
+	f := e.field(m.path())
+	if m.path() == m.shape.keyName {
+		f = e.key
+	} else if f == nil || f == e.key || m.nested != nil && f.target != nil && (f.target != m.nested.entity || f.many != m.many) {
+		f = e.addField(m.path())
+	}
+	m.field, f.members = f, append(f.members, m)
+	if m.nested != nil {
+		f.target, f.many = m.nested.entity, m.many
+	}
+}
+
+// joinRenamed joins a column of an export or a history to the field that the API shows under another name.
+func (e *entity) joinRenamed() {
+	inRows := func(m *member) bool { return m.shape.source != "" }
+	for _, column := range slices.Clone(e.fields) {
+		if len(column.members) != 1 || !inRows(column.members[0]) || column == e.key || column.target != nil {
+			continue
+		}
+		m := column.members[0]
+		var best *field
+		bestScore := 0.7
+		for _, f := range e.fields {
+			if slices.ContainsFunc(f.members, func(other *member) bool { return other.shape == m.shape }) || f == e.key {
+				continue
+			}
+			if score := e.sameValues(m, f.members[0]); score >= 0.7 && score+words.Likeness(m.name, f.Name) > bestScore {
+				best, bestScore = f, score+words.Likeness(m.name, f.Name)
+			}
+		}
+		if best != nil {
+			m.field, best.members = best, append(best.members, m)
+			e.fields = slices.DeleteFunc(e.fields, func(f *field) bool { return f == column })
+		}
+	}
+}
+
+// sameValues is how much better than chance a column's last value equals what the API first shows, or is
+// in the record that it shows.
+func (e *entity) sameValues(column, shown *member) float64 {
+	counts := map[string]int{}
+	var pairs, equal, commonest int
+	for _, r := range e.records {
+		var before, after value.V
+		for _, s := range r.sights {
+			if s.shape == column.shape {
+				before = column.raw(s.object)
+			} else if s.shape == shown.shape && !before.IsAbsent() {
+				after = shown.raw(s.object)
+				break
+			}
+		}
+		if before.IsNil() || after.IsNil() {
+			continue
+		}
+		pairs++
+		counts[before.Key()]++
+		commonest = max(commonest, counts[before.Key()])
+		if lang.Same(before, after) || slices.ContainsFunc(after.Items(), func(v value.V) bool { return lang.Same(before, v) }) {
+			equal++
+		}
+	}
+	if pairs-commonest < 3 {
+		return 0
+	}
+	return float64(equal-commonest) / float64(pairs-commonest)
+}
+
+// samples gives distinct values of a member.
+func (m *member) samples() []value.V {
+	const limit = 2000
+	var values []value.V
+	seen := map[string]bool{}
+	for _, s := range m.shape.sights {
+		v := m.raw(s.object)
+		if v.IsNil() {
+			continue
+		}
+		if spelled := v.Kind().String() + v.String(); !seen[spelled] {
+			seen[spelled] = true
+			if values = append(values, v); len(values) == limit {
+				break
+			}
+		}
+	}
+	return values
+}
+
+func (l *learner) typeField(f *field) {
+	if f.target != nil {
+		return
+	}
+	var all []value.V
+	times := f != f.entity.key
+	formats := make([]string, len(f.members))
+	for i, m := range f.members {
+		values := m.samples()
+		all = append(all, values...)
+		m.format = numberFormat(values)
+		format, exact := l.timeFormat(values)
+		formats[i], times = format, times && (exact || len(values) == 0)
+		if format != "" && (f.format == "" || m.shape.source == "") {
+			f.format = format
+		}
+	}
+	f.Type = table.ExactType(all)
+	f.many = slices.ContainsFunc(all, func(v value.V) bool { return v.Kind() == value.KindList })
+	switch {
+	case len(all) == 0:
+		f.Type = schemas.TypeJSON // nothing says what it may hold
+	case times:
+		f.Type = schemas.TypeTime
+		for i, m := range f.members {
+			if m.format = formats[i]; m.format == "" {
+				m.format = f.format
+			}
+		}
+	case f.Type == schemas.TypeJSON:
+		f.typeMixed()
+	}
+}
+
+// typeMixed lets the API's kind of value win over that which ingest guessed for a column of text.
+func (f *field) typeMixed() {
+	var shown []value.V
+	for _, m := range f.members {
+		if m.shape.source == "" {
+			shown = append(shown, m.samples()...)
+		}
+	}
+	if kind := table.ExactType(shown); len(shown) > 0 && !f.many {
+		f.Type = kind
+	}
+}
+
+// typeReference types a field that holds records, and works out how members that are mere values name them.
+func (f *field) typeReference() {
+	f.Ref, f.Type = f.target.name, f.target.key.Type
+	if f.many {
+		f.Type = schemas.TypeJSON
+	}
+	for _, m := range f.members {
+		values := flatten(m.samples())
+		if m.nested != nil || len(values) == 0 || share(values, f.target.hasKey) >= 0.9 {
+			continue
+		}
+		m.byValue = map[string]value.V{}
+		for _, by := range f.target.fields {
+			index := map[string]value.V{}
+			for _, r := range f.target.records {
+				index[r.sample.Get(by.Name).Key()] = r.key
+			}
+			if share(values, func(v value.V) bool { return !index[v.Key()].IsAbsent() }) >= 0.9 && len(index) > len(m.byValue) {
+				m.by, m.byValue = by, index
+			}
+		}
+	}
+}
+
+func (e *entity) hasKey(v value.V) bool { return e.byKey[v.Key()] != nil }
+
+func flatten(values []value.V) []value.V {
+	var flat []value.V
+	for _, v := range values {
+		if v.Kind() == value.KindList {
+			flat = append(flat, v.Items()...)
+		} else if !v.IsNil() {
+			flat = append(flat, v)
+		}
+	}
+	return flat
+}
+
+// stored gives a member's value as its field would hold it, or absent if the object doesn't tell.
+func (m *member) stored(object value.V) value.V {
+	v := m.raw(object)
+	if v.IsAbsent() && m.omits {
+		v = value.Null()
+	}
+	switch f := m.field; {
+	case v.Kind() == value.KindNull && f.many && f.target != nil:
+		return value.List()
+	case v.IsNil():
+		return v
+	case f.target != nil && v.Kind() == value.KindList:
+		keys := make([]value.V, len(v.Items()))
+		for i, item := range v.Items() {
+			keys[i] = m.reference(item)
+		}
+		return value.List(keys...)
+	case f.target != nil:
+		v = m.reference(v)
+	case f.Type == schemas.TypeTime:
+		v, _ = lang.ParseTime(v, m.format)
+	}
+	v, _ = table.Convert(v, m.field.Type)
+	return v
+}
+
+func (m *member) reference(v value.V) value.V {
+	switch {
+	case m.nested != nil && v.Kind() == value.KindObject:
+		return v.Get(m.nested.keyName)
+	case m.byValue != nil:
+		return m.byValue[v.Key()]
+	default:
+		return v
+	}
+}
+
+// step is the step of time in which a field is shown, in microseconds.
+func (f *field) step() int64 { return int64(lang.Resolution(f.format) / time.Microsecond) }

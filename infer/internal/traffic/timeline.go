@@ -1,0 +1,211 @@
+package traffic
+
+import (
+	"fmt"
+	"slices"
+	"sort"
+
+	"holdout/internal/twin"
+	"holdout/internal/twin/lang"
+	"holdout/schemas"
+	"holdout/schemas/value"
+)
+
+// timeline is every version of every record, by the event that made it.
+type timeline struct {
+	model   *schemas.Model
+	schema  *lang.Schema
+	lives   map[*lang.Entity][]*life
+	byKey   map[*lang.Entity]map[string]*life
+	indexes map[*lang.Field]map[string][]value.V
+}
+
+type life struct {
+	key      value.V
+	versions []version
+}
+
+// version has no row once the record is gone.
+type version struct {
+	at  int
+	row *lang.Row
+}
+
+// simulate runs the history through the engine with the model as it stands.
+func (l *learner) simulate() error {
+	model := l.model()
+	program, err := twin.Compile(model)
+	if err != nil {
+		return fmt.Errorf("the inferred model is faulty: %w", err)
+	}
+	t := &timeline{
+		model: model, schema: program.Schema(),
+		lives: map[*lang.Entity][]*life{}, byKey: map[*lang.Entity]map[string]*life{}, indexes: map[*lang.Field]map[string][]value.V{},
+	}
+	twinCopy := program.NewCopy(nil, 0)
+	for at, event := range l.events {
+		for _, change := range twinCopy.Learn(event) {
+			t.add(at, change)
+		}
+	}
+	for _, e := range l.entities {
+		t.backfill(e)
+	}
+	l.timeline = t
+	return nil
+}
+
+func (t *timeline) add(at int, change schemas.Change) {
+	e := t.schema.Entity(change.Entity)
+	if t.byKey[e] == nil {
+		t.byKey[e] = map[string]*life{}
+	}
+	record := t.byKey[e][change.Key.Key()]
+	if record == nil {
+		record = &life{key: change.Key}
+		t.byKey[e][change.Key.Key()], t.lives[e] = record, append(t.lives[e], record)
+	}
+	v := version{at: at}
+	if !change.After.IsAbsent() {
+		v.row = &lang.Row{ID: change.Key, Values: change.After.Items()}
+	}
+	record.versions = append(record.versions, v)
+}
+
+// backfill assumes that what was first seen late had been so all along, if it never changes.
+func (t *timeline) backfill(e *entity) {
+	compiled := t.schema.Entity(e.name)
+	slices.SortFunc(t.lives[compiled], func(a, b *life) int { return value.Compare(a.key, b.key) })
+	for _, life := range t.lives[compiled] {
+		r := e.byKey[life.key.Key()]
+		if r == nil {
+			continue
+		}
+		if first := r.sights[0]; !e.exported && e.owner == nil && first.call != nil && first.call.created() != r {
+			life.versions[0].at = -1
+		}
+		for _, f := range e.fields {
+			index := compiled.Field(f.Name).Index
+			if index < 0 || f.mutable || f.input && !f.implied {
+				continue
+			}
+			for _, v := range life.versions {
+				if v.row != nil && v.row.Values[index].IsAbsent() {
+					v.row.Values[index] = r.first(f)
+				}
+			}
+		}
+	}
+}
+
+// rowAt gives the record as it was just before an event, or nil.
+func (l *life) rowAt(at int) *lang.Row {
+	n := sort.Search(len(l.versions), func(i int) bool { return l.versions[i].at >= at })
+	if n == 0 {
+		return nil
+	}
+	return l.versions[n-1].row
+}
+
+// moment is the state just before an event. Series and lists of all records stand at seriesAt, so that in
+// the state after a write the next number is still the one that the write took.
+type moment struct {
+	*timeline
+	at, seriesAt int
+}
+
+func (m moment) Record(e *lang.Entity, key value.V) lang.Record {
+	if life := m.byKey[e][key.Key()]; life != nil {
+		if row := life.rowAt(m.at); row != nil {
+			return row
+		}
+	}
+	return nil
+}
+
+func (m moment) Records(e *lang.Entity) []lang.Record {
+	records := make([]lang.Record, 0, len(m.lives[e]))
+	for _, life := range m.lives[e] {
+		if row := life.rowAt(m.seriesAt); row != nil {
+			records = append(records, row)
+		}
+	}
+	return records
+}
+
+func (m moment) Candidates(e *lang.Entity, f *lang.Field, v value.V) []value.V {
+	index := m.indexes[f]
+	if index == nil {
+		index = map[string][]value.V{}
+		m.indexes[f] = index
+		for _, life := range m.lives[e] {
+			for _, version := range life.versions {
+				if version.row != nil {
+					then := moment{m.timeline, version.at + 1, version.at + 1}
+					scope := lang.NewScope(&lang.World{Schema: m.schema, State: then, Before: then})
+					lang.Index(index, scope.Read(e, version.row, f, false).V, life.key)
+				}
+			}
+		}
+	}
+	return index[v.Key()]
+}
+
+func (m moment) Highest(series lang.Series, scope value.V) int64 {
+	highest := map[string]int64{}
+	for _, life := range m.lives[series.Entity] {
+		if first := life.versions[0]; first.at < m.seriesAt && first.row != nil {
+			series.Note(first.row, highest)
+		}
+	}
+	return highest[scope.Key()]
+}
+
+// scope gives a call's variables, with the state just before the event at.
+func (l *learner) scope(c *call, at int) *lang.Scope {
+	t := l.timeline
+	before := moment{t, c.at, c.at}
+	s := lang.NewScope(&lang.World{Schema: t.schema, State: before, Before: before}).With("now", lang.Plain(value.Micros(c.now())))
+	request := c.Request
+	request.Origin = l.origins[0]
+	s = twin.CallScope(s, t.model, &request, c.route.name, c.path, c.caller)
+	for _, b := range c.route.bindings {
+		s = s.With(b.name, l.cache.Eval(b.expr, s))
+	}
+	if b := c.route.created; b != nil && len(c.shown[c.route.single]) > 0 {
+		s = s.With(b.name, l.refer(b.entity, c.shown[c.route.single][0].record))
+	}
+	return s.In(&lang.World{Schema: t.schema, State: moment{t, at, c.at}, Before: before})
+}
+
+// answerScope is the scope in which a call's answer is built.
+func (l *learner) answerScope(c *call) *lang.Scope {
+	if c.route.deletes() {
+		return l.scope(c, c.at)
+	}
+	return l.scope(c, c.at+1)
+}
+
+func (l *learner) refer(e *entity, r *record) lang.Val {
+	return lang.Val{V: r.key, To: l.timeline.schema.Entity(e.name).Self}
+}
+
+// sightScope adds the record that a sight shows, in the state in which it was shown.
+func (l *learner) sightScope(s *sight) *lang.Scope {
+	var scope *lang.Scope
+	if s.call != nil {
+		scope = l.answerScope(s.call)
+	} else {
+		// An export's rows arrive one by one, but show the state once all are there.
+		at := s.at + 1
+		if i := sort.SearchInts(l.exportEnds, at); i < len(l.exportEnds) && l.events[s.at].Source.Kind == schemas.SourceExport {
+			at = l.exportEnds[i]
+		}
+		then := moment{l.timeline, at, at}
+		scope = lang.NewScope(&lang.World{Schema: l.timeline.schema, State: then, Before: then})
+	}
+	if s.parent != nil {
+		scope = scope.With("parent", l.refer(s.parent.shape.entity, s.parent.record))
+	}
+	return scope.With("record", l.refer(s.shape.entity, s.record))
+}

@@ -1,0 +1,219 @@
+package traffic
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"holdout/infer/internal/explain"
+	"holdout/internal/twin/lang"
+	"holdout/schemas"
+	"holdout/schemas/value"
+)
+
+const (
+	maxWriteCalls = 900
+	// clockSlack is how far the system's clock may be from the recorder's, in microseconds.
+	clockSlack = 1_500_000
+)
+
+// effect is one write's dealings with one record.
+type effect struct {
+	call   *call
+	scope  *lang.Scope
+	record *record
+}
+
+// learnWrites finds the steps of each write: what it does to the record that it is about, then to the
+// records around that one, then which records it makes on the side.
+func (l *learner) learnWrites() {
+	born := l.attributeBirths()
+	for _, r := range l.routes {
+		if !r.writes() || len(r.good) == 0 || r.main() == nil {
+			continue
+		}
+		calls := varied(r.good, maxWriteCalls, func(c *call) string { return skeleton(c.Request.Body, true) })
+		var steps, onTheSide []schemas.Step
+		taken := map[*call][]*record{}
+		for i, s := range l.subjectsOf(r, false) {
+			effects, when := l.effectsOn(s, calls, taken)
+			if i == 0 && r.deletes() {
+				steps = append(steps, schemas.Step{Delete: s.expr})
+				continue
+			}
+			if step, ok := l.learnStep(r, s, effects, i == 0); ok {
+				step.When = when
+				steps = append(steps, step)
+			}
+			if l.guessing {
+				onTheSide = slices.Concat(onTheSide, l.learnBirths(r, s, effects, born), l.learnVanishing(r, s, effects))
+			}
+		}
+		r.op.Do = slices.Concat(steps, onTheSide)
+	}
+}
+
+// effectsOn gives the calls in which a subject is a record that no earlier subject is. If that is only so
+// for the record that a reference has just left, it also gives that condition.
+func (l *learner) effectsOn(s subject, calls []*call, taken map[*call][]*record) (effects []effect, when schemas.Expr) {
+	repeated := false
+	for _, c := range calls {
+		scope := l.scope(c, c.at+1)
+		switch r := l.subjectRecord(s, scope); {
+		case r == nil:
+		case slices.Contains(taken[c], r):
+			repeated = true
+		default:
+			taken[c], effects = append(taken[c], r), append(effects, effect{c, scope, r})
+		}
+	}
+	if rest, ok := strings.CutPrefix(string(s.expr), "before("); ok && repeated && !calls[0].route.deletes() {
+		when = s.expr + " != " + schemas.Expr(strings.Replace(rest, ")", "", 1))
+	}
+	return effects, when
+}
+
+// rank orders the fields of a step, each of which may be explained by those of lower rank.
+func (f *field) rank() int {
+	switch {
+	case f.input && f.target != nil:
+		return 0
+	case f.input:
+		return 1
+	case f.target != nil:
+		return 2
+	case f == f.entity.key || f.Type == schemas.TypeInteger:
+		return 3
+	case f.format == "":
+		return 4
+	default:
+		return 5
+	}
+}
+
+// setter finds the values that one step gives to fields.
+type setter struct {
+	*learner
+	*explain.Examples
+	route   *route
+	subject subject
+	effects []effect
+	created bool
+	// context is what can be read from the call's other records.
+	context        []feature
+	conditions     map[int]func() []explain.Condition
+	itemConditions func() []explain.Condition
+}
+
+func (l *learner) newSetter(r *route, s subject, effects []effect, created bool) *setter {
+	t := &setter{learner: l, route: r, subject: s, effects: effects, created: created, conditions: map[int]func() []explain.Condition{}}
+	t.Examples = examplesOf(l, effects, func(e effect) *lang.Scope {
+		record := l.refer(s.entity, e.record)
+		old := record
+		old.Past = true
+		return e.scope.With("old", old).With("record", record)
+	})
+	settled := func(f *field) bool { return f.Role == schemas.RoleWritable && len(f.Children) == 0 }
+	for _, b := range r.subjects() {
+		if b.name == s.name {
+			continue
+		}
+		owner := schemas.Expr(b.name)
+		if b == r.main() && r.deletes() {
+			owner = lang.Call("before", owner)
+		}
+		self := &field{Field: schemas.Field{Name: b.name, Type: b.entity.key.Type}, entity: b.entity, target: b.entity}
+		t.context = append(t.context, feature{explain.Guess{Expr: schemas.Expr(b.name), Cost: 1}, self, b.name, false})
+		t.context = append(t.context, featuresOf(owner, b.entity, 3, 0, settled)...)
+	}
+	if e := l.callerEntity; e != nil {
+		self := &field{Field: schemas.Field{Name: "caller", Type: e.key.Type}, entity: e, target: e}
+		t.context = append(t.context, feature{explain.Guess{Expr: "caller", Cost: 1}, self, "caller", false})
+		t.context = append(t.context, featuresOf("caller", e, 4, 0, func(f *field) bool { return settled(f) && f.isTelling() })...)
+	}
+	return t
+}
+
+func (l *learner) learnStep(r *route, s subject, effects []effect, isMain bool) (schemas.Step, bool) {
+	created := isMain && r.created != nil
+	step := schemas.Step{Update: s.expr}
+	if created {
+		step = schemas.Step{Create: s.entity.name, As: s.name}
+	}
+	if len(effects) == 0 {
+		return step, false
+	}
+	l.newSetter(r, s, effects, created).fill(&step)
+	return step, created || len(step.Set) > 0
+}
+
+// fill gives a step its fields.
+func (t *setter) fill(step *schemas.Step) {
+	step.Support = map[string]schemas.Support{}
+	byRank := slices.SortedStableFunc(slices.Values(t.subject.entity.fields), func(a, b *field) int { return cmp.Compare(a.rank(), b.rank()) })
+	for _, f := range byRank {
+		named := t.subject.name != "" && slices.ContainsFunc(t.route.inputs, func(in *input) bool { return in.likeness(f) == 1 })
+		if !f.Stored() || !t.created && (f == f.entity.key || !f.mutable && !named) {
+			continue
+		}
+		if template, support, ok := t.solve(f); ok {
+			step.Set = append(step.Set, schemas.Member{Name: f.Name, Template: template})
+			step.Support[f.Name] = support
+		}
+	}
+}
+
+func (t *setter) solve(f *field) (schemas.Template, schemas.Support, bool) {
+	want, known := wanted(t.effects, func(e effect) value.V { return t.after(e.record, f, e.call, t.created) })
+	if known.Count() == 0 {
+		return t.unseen(f)
+	}
+	old := t.Column(lang.Dot("old", f.Name))
+	if !t.created {
+		// With no value before, "unchanged" can't be judged.
+		known = known.And(t.Where(func(i int) bool { return !old[i].IsAbsent() }))
+	}
+	features := t.features(f)
+	p := explain.Problem{
+		Examples: t.Examples, Want: want, Known: known, Guesses: t.guesses(f, features, want, known),
+		Conditions: t.conditionsFor(f), Matches: t.matcher(f, want, old),
+	}
+	if f.target == nil && f.format == "" {
+		p.Pieces = slices.Concat(t.route.echoes([]*call{t.effects[0].call}), piecesOf(features))
+	}
+	s := p.Solve()
+	template, support := schemas.Template{Value: s.Expr()}, *s.Support()
+	if !t.created {
+		support.Baseline = known.Shared(t.Where(func(i int) bool { return p.Matches(i, value.Absent()) }))
+	}
+	switch drawn := randomLike(want, known); {
+	case s.Share() < 0.5 && drawn != "":
+		template.Value, f.Unforeseeable = drawn, f != f.entity.key
+		f.entity.unforeseeable = f.entity.unforeseeable || f == f.entity.key
+	case f == f.entity.key && f.Type == schemas.TypeInteger && s.Share() < 0.98:
+		template.Value, f.entity.unforeseeable = nextOf(f), true
+	case t.created && s.Share() < 0.95 && f.Type == schemas.TypeJSON && f.many && f.target == nil:
+		if list, ok := t.explainItems(want, known); ok && list.Support.Right > support.Right {
+			template, support = list, *list.Support
+			template.Support = nil
+		}
+	}
+	return template, support, template.Value != "absent" || t.created
+}
+
+// unseen guesses at a field whose value after the write was never seen.
+func (t *setter) unseen(f *field) (schemas.Template, schemas.Support, bool) {
+	if t.created && f.many && f.target != nil {
+		return schemas.Template{Value: "[]"}, schemas.Support{}, true
+	}
+	for _, in := range t.route.inputs {
+		if in.likeness(f) == 1 && t.subject.name == t.route.main().name && in.isList() == f.many && f.target == nil {
+			return schemas.Template{Value: in.expr}, schemas.Support{}, true
+		}
+	}
+	return schemas.Template{}, schemas.Support{}, false
+}
+
+func nextOf(f *field) schemas.Expr {
+	return lang.Call("next", lang.Quote(f.entity.name), lang.Quote(f.Name))
+}
