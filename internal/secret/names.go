@@ -14,8 +14,9 @@ type telling uint8
 
 const (
 	innocent telling = iota
-	ifRandom         // key: a credential only if the value looks generated, and only outside bodies
-	ifToken          // token, signature, session: a credential if the value could be one
+	ifRandom         // key, signature: only outside bodies, and only if the value looks generated
+	ifOpaque         // session, auth: if the value could be a token and, in a body, also looks generated
+	ifToken          // token: if the value could be one
 	always           // api_key, client_secret
 	password         // always, but it is no sign of who is calling
 )
@@ -31,7 +32,8 @@ func wordSet(words string) map[string]bool {
 var (
 	passwordWords = wordSet("password passwd pwd passphrase passcode")
 	secretWords   = wordSet("secret jwt jsessionid phpsessid")
-	tokenWords    = wordSet("token auth authorization authentication credential signature sig session sessionid sid cookie otp pass csrf xsrf")
+	opaqueWords   = wordSet("auth authorization authentication credential session sessionid cookie pass csrf xsrf")
+	randomWords   = wordSet("key sid sig signature")
 
 	// These make a key or a token that follows them a credential.
 	grantWords = wordSet("api access secret private auth app application subscription refresh id session bearer oauth " +
@@ -84,11 +86,14 @@ func tellWords(name string) telling {
 		return innocent
 	}
 	last, before := list[len(list)-1], list[:len(list)-1]
-	if !tokenWords[last] {
+	if !opaqueWords[last] {
 		last = strings.TrimSuffix(last, "s")
 	}
 	for _, ending := range []string{"token", "key", "secret", "password"} { // apikey, nexttoken
-		if start, ok := strings.CutSuffix(last, ending); ok && (grantWords[start] || ending != "key") && start != "" {
+		if start, ok := strings.CutSuffix(last, ending); ok && (grantWords[start] || strings.HasSuffix(start, "api") || ending != "key") && start != "" {
+			if strings.HasSuffix(start, "api") {
+				start = "api"
+			}
 			last, before = ending, append(slices.Clip(before), start)
 		}
 	}
@@ -111,9 +116,11 @@ func tellLast(last string, before []string) telling {
 		return ifToken
 	case (last == "key" || last == "token") && grantWords[previous]:
 		return always
-	case tokenWords[last]:
+	case last == "token":
 		return ifToken
-	case last == "key":
+	case opaqueWords[last]:
+		return ifOpaque
+	case randomWords[last]:
 		return ifRandom
 	}
 	return innocent
@@ -141,6 +148,8 @@ func isCredential(name, text string, where place) bool {
 	switch {
 	case told == ifRandom:
 		return where != inBody && looksRandom(text) || where == inHeader && uuid.MatchString(text)
+	case told == ifOpaque:
+		return couldBeToken(text) && (where != inBody || looksRandom(text))
 	case told == ifToken:
 		return couldBeToken(text) || where != inBody && strings.EqualFold(name, "token") ||
 			where == inHeader && strings.HasSuffix(strings.ToLower(name), "token")
@@ -167,7 +176,7 @@ func changes(text string) (n int) {
 // looksRandom tells a generated key from a name, a slug, a number or a UUID, any of which may key a record.
 func looksRandom(text string) bool {
 	return len(text) >= 20 && changes(text)*6 >= len(text) && strings.ContainsAny(text, "0123456789") && !uuid.MatchString(text) &&
-		!strings.ContainsFunc(text, func(r rune) bool { return r > 'z' || !isAlphanumeric(byte(r)) && !strings.ContainsRune("-_+/=.", r) })
+		!strings.ContainsFunc(text, func(r rune) bool { return r > 'z' || !isAlphanumeric(byte(r)) && !strings.ContainsRune("-_+/=.:", r) })
 }
 
 func couldBeToken(text string) bool {

@@ -121,7 +121,12 @@ func (s *scanner) fraction() time.Duration {
 
 // skip passes over word, in either case, if it comes next.
 func (s *scanner) skip(word string) bool {
-	if len(s.text) < len(word) || s.text[0]|0x20 != word[0]|0x20 || !strings.EqualFold(s.text[:len(word)], word) {
+	return len(s.text) >= len(word) && s.text[0]|0x20 == word[0]|0x20 && s.skipWhole(word)
+}
+
+// skipWhole is apart from skip so that the usual miss is inlined.
+func (s *scanner) skipWhole(word string) bool {
+	if !strings.EqualFold(s.text[:len(word)], word) {
 		return false
 	}
 	s.text = s.text[len(word):]
@@ -137,7 +142,7 @@ func (s *scanner) space() bool {
 }
 
 func (s *scanner) separator() byte {
-	if s.text == "" || strings.IndexByte("-/. ", s.text[0]) < 0 {
+	if s.text == "" || s.text[0] != ' ' && (s.text[0] < '-' || s.text[0] > '/') { // those are - . /
 		return 0
 	}
 	separator := s.text[0]
@@ -152,8 +157,12 @@ var (
 
 // name reads an English name, whole or cut short, and gives its number from 1, or 0.
 func (s *scanner) name(names []string) int {
+	if len(s.text) < 3 {
+		return 0
+	}
+	first, second := s.text[0]|0x20, s.text[1]|0x20 // all text comes by here, and most of it ends at these
 	for i, name := range names {
-		if s.skip(name[:3]) {
+		if name[0] == first && name[1] == second && s.skip(name[:3]) {
 			_ = len(name) == 3 || s.skip(name[3:]) || name == "september" && s.skip("t")
 			return i + 1
 		}

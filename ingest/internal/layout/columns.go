@@ -103,10 +103,17 @@ func (l *Layout) columnType(name string, s *stats) schemas.Type {
 	case l.json:
 	case kind == schemas.TypeDecimal && slices.Contains(l.Source.Key, name): // 1.1 and 1.10 are two records
 		return schemas.TypeText
+	case l.mayGroupByPoints(s) && l.earlier(name).Type != schemas.TypeDecimal:
+		return schemas.TypeText
 	case kind != "" && kind != schemas.TypeTime && l.earlier(name).Type == schemas.TypeText:
 		return schemas.TypeText
 	}
 	return kind
+}
+
+// mayGroupByPoints reports whether 1.200 could mean twelve hundred, as it does where CSV has semicolons.
+func (l *Layout) mayGroupByPoints(s *stats) bool {
+	return l.semicolons && evidentType(s) == schemas.TypeDecimal && !s.saw(sawPlainDecimal)
 }
 
 // decideColumns works out each column from the profile. fallback is a date order proven by another file.
@@ -164,13 +171,37 @@ func (l *Layout) ambiguity() error {
 
 // Warnings names the columns that may not have been read as the user expects.
 func (l *Layout) Warnings() []string {
-	warnings := slices.Clone(l.warnings)
+	warnings := slices.Concat(l.warnings, l.changedColumns())
+	for _, name := range l.profile.names {
+		if plain(name) == "id" && l.Source.Kind == schemas.SourceExport && l.Guessed["key"] != "" && l.Source.Key[0] != name && len(l.kin) == 0 {
+			warnings = append(warnings, fmt.Sprintf("column %q is not taken as the key, since records share it or lack it", name))
+		}
+	}
 	for _, name := range l.profile.names {
 		if warning := l.columnWarning(name); warning != "" && !slices.Contains(l.options.Text, name) {
 			warnings = append(warnings, fmt.Sprintf("column %q %s", name, warning))
 		}
 		if kept := l.markers.list(l.profile.columns[name].markers &^ l.columns[name].nulls); len(kept) > 0 {
 			warnings = append(warnings, fmt.Sprintf("column %q keeps %q as a value; if it means null, say so with --null", name, kept[0]))
+		}
+	}
+	return warnings
+}
+
+// changedColumns compares a CSV header with that of the entity's last file.
+func (l *Layout) changedColumns() (warnings []string) {
+	if l.json || len(l.kin) == 0 {
+		return nil
+	}
+	last, known := l.kin[len(l.kin)-1], map[string]bool{}
+	for _, c := range last.Columns {
+		if known[c.Name] = true; l.profile.columns[c.Name] == nil {
+			warnings = append(warnings, fmt.Sprintf("column %q of %s is missing here", c.Name, last.Name))
+		}
+	}
+	for _, name := range l.profile.names {
+		if !known[name] {
+			warnings = append(warnings, fmt.Sprintf("column %q is new since %s", name, last.Name))
 		}
 	}
 	return warnings
@@ -186,6 +217,8 @@ func (l *Layout) columnWarning(name string) string {
 		return ""
 	case s.dayFirst > 0 && s.monthFirst > 0 && s.counts[classDate] > texts:
 		return "stays text: it mixes day-first and month-first dates"
+	case l.mayGroupByPoints(s):
+		return "stays text: its points may mark thousands or decimals"
 	case l.json || texts == 0:
 		return ""
 	case !s.saw(sawProse):

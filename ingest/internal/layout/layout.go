@@ -47,16 +47,17 @@ type Layout struct {
 	// Guessed says, for each of as, entity, key, time, actor and at that the user didn't give, how it was found.
 	Guessed map[string]string
 
-	path     string
-	json     bool
-	options  Options
-	key      *secret.Key
-	markers  *markerSet
-	zone     *time.Location
-	kin      []*schemas.Source // earlier sources of the entity
-	profile  *Profile
-	columns  map[string]column
-	warnings []string
+	path       string
+	json       bool
+	semicolons bool
+	options    Options
+	key        *secret.Key
+	markers    *markerSet
+	zone       *time.Location
+	kin        []*schemas.Source // earlier sources of the entity
+	profile    *Profile
+	columns    map[string]column
+	warnings   []string
 
 	// While an export's key is only a guess, these are what to try if a later row refutes it.
 	nextKeys  []keyChoice
@@ -80,7 +81,7 @@ func Survey(ctx context.Context, file *input.File, options Options, earlier []*s
 		return nil, err
 	}
 	if reader.Header != nil {
-		l.warnings = reader.Header.Renamed
+		l.warnings, l.semicolons = reader.Header.Renamed, reader.Header.Delimiter == ';'
 	}
 	if err := l.chooseRoles(s, earlier); err != nil {
 		return nil, err

@@ -27,11 +27,12 @@ const (
 type sign uint16
 
 const (
-	sawWord      sign = 1 << iota // text with no digit
-	sawNonCode                    // text that isn't a few capitals
-	sawNonSymbol                  // text of more than two bytes
-	sawBareText                   // text that isn't in needless quotes
-	sawProse                      // text that isn't a number with separators
+	sawWord         sign = 1 << iota // text with no digit
+	sawNonCode                       // text that isn't a few capitals
+	sawNonSymbol                     // text of more than two bytes
+	sawBareText                      // text that isn't in needless quotes
+	sawProse                         // text that isn't a number with separators
+	sawPlainDecimal                  // a decimal that can't be a whole number with a thousands point, as 1.200 can
 	sawOpenDate
 	sawShortYear
 	sawZoneless
@@ -219,6 +220,10 @@ func (s *stats) observe(c *cell, text string, line int64, quoted bool) {
 	case classMarker:
 		if s.markers |= c.marker; !quoted {
 			s.bareMarkers |= c.marker
+		}
+	case classDecimal:
+		if digits := strings.TrimPrefix(text, "-"); len(digits) > 7 || digits[0] == '0' || strings.IndexByte(digits, '.') != len(digits)-4 {
+			s.signs |= sawPlainDecimal
 		}
 	case classText:
 		s.firstText.note(line, text)

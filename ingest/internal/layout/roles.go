@@ -2,7 +2,6 @@ package layout
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -30,6 +29,9 @@ func (l *Layout) chooseRoles(s *sample, earlier []*schemas.Source) error {
 	}
 	history := s.guessHistory()
 	if l.Source.Kind == "" {
+		if name := s.unreadableTime(history); name != "" {
+			return l.fault("write its times like 2016-02-29 13:05:00, or give --as export", "the file looks like a history, but column %q doesn't hold a time on every row", name)
+		}
 		if l.Source.Kind, l.Guessed["as"] = schemas.SourceExport, "one row a record"; s.isHistory(history) {
 			l.Source.Kind, l.Guessed["as"] = schemas.SourceHistory, "records have several rows, with times"
 		} else if history.time != "" && changeTime.fits(history.time) && l.options.At == nil {
@@ -196,17 +198,6 @@ func (l *Layout) inheritHistory(source *schemas.Source) {
 	}
 	if l.options.Actor == nil && (source.Actor == "" || l.profile.columns[source.Actor] != nil) {
 		l.options.Actor, l.Source.Actor, l.Guessed["actor"] = &source.Actor, source.Actor, "as in "+source.Name
-	}
-	known := map[string]bool{}
-	for _, c := range source.Columns {
-		if known[c.Name] = true; !l.json && l.profile.columns[c.Name] == nil {
-			l.warnings = append(l.warnings, fmt.Sprintf("column %q of %s is missing here", c.Name, source.Name))
-		}
-	}
-	for _, name := range l.profile.names {
-		if !l.json && !known[name] {
-			l.warnings = append(l.warnings, fmt.Sprintf("column %q is new since %s", name, source.Name))
-		}
 	}
 }
 

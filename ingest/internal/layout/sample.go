@@ -275,6 +275,23 @@ func (s *sample) actorScore(name string, key []string, previous []int) float64 {
 	return 0
 }
 
+// unreadableTime names the column that would make the file a history, if only its times could be read.
+func (s *sample) unreadableTime(r roles) string {
+	if r.key == nil || r.time != "" && changeTime.fits(r.time) {
+		return ""
+	}
+	for _, name := range s.names() {
+		if r.time = name; changeTime.fits(name) && !changeActor.fits(name) && s.stats(name).values() > 0 && s.isHistory(r) && s.mostlyDigits(name) {
+			return name
+		}
+	}
+	return ""
+}
+
+func (s *sample) mostlyDigits(name string) bool {
+	return mostly(s.texts(name), func(text string) bool { return text == "" || len(text) >= 5 && strings.ContainsAny(text, "0123456789") })
+}
+
 // isHistory tells a history from an export with a date and a reference to other records in it.
 func (s *sample) isHistory(r roles) bool {
 	if r.key == nil || r.time == "" || s.layout.MadeKey {

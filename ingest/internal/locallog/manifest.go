@@ -63,7 +63,7 @@ func (l *Log) readManifest() (*manifest, error) {
 		return nil, &schemas.InputError{File: path, Cause: fmt.Sprintf("the log has format %d, from a newer release", outer.Format), Advice: "upgrade Holdout"}
 	}
 	m := &manifest{}
-	if checksum(outer.Log) != outer.CRC || json.Unmarshal(outer.Log, m) != nil {
+	if outer.Format < 1 || checksum(outer.Log) != outer.CRC || json.Unmarshal(outer.Log, m) != nil {
 		return nil, damaged(path, "its checksum is wrong")
 	}
 	return m, nil

@@ -113,6 +113,15 @@ func unquote(text string) (field, rest string) {
 	}
 }
 
+// unpad takes off the space that follows each delimiter, but not one inside quotes.
+func unpad(cells []value.V, row string) {
+	for i, cell := range cells {
+		if text := cell.String(); strings.HasPrefix(text, " ") && !strings.Contains(row, `"`+text) {
+			cells[i] = value.Text(strings.TrimLeft(text, " "))
+		}
+	}
+}
+
 func isBlank(cells []value.V) bool {
 	return !slices.ContainsFunc(cells, func(cell value.V) bool { return strings.TrimSpace(cell.String()) != "" })
 }
@@ -129,6 +138,9 @@ func (h *Header) parse(chunk Chunk, batch *Batch) {
 		}
 		raw = strings.TrimRight(raw, "\r\n")
 		cells := r.cells[start:]
+		if h.padded {
+			unpad(cells, raw)
+		}
 		switch {
 		case isBlank(cells) || raw == "\x1a":
 			batch.Blank++

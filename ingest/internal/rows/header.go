@@ -20,6 +20,8 @@ type Header struct {
 
 	line int64
 	text string
+	// padded says that the file is written "a, b, c".
+	padded bool
 }
 
 // UnnamedFirst is the name of a first column that has none.
@@ -70,6 +72,7 @@ func (r *Reader) readHeader() error {
 			return r.fault(h.line, cause, advice)
 		}
 		h.name(row.cells)
+		h.padded = len(row.cells) > 1 && strings.Count(h.text, string(h.Delimiter)+" ") >= len(row.cells)-1
 		return nil
 	}
 }
