@@ -20,6 +20,10 @@ type Duty struct {
 	TimeLimit time.Duration
 	// TolerateUncovered is how many uncovered calls leave a run conclusive.
 	TolerateUncovered int
+	// ShiftToToday moves every time that the agent sees, so that AsOf falls on today.
+	ShiftToToday bool
+	// Latency and RateLimits make the copy as slow and as strict as the recorded system.
+	Latency, RateLimits bool
 
 	// File is where the duty was read from, and Hash identifies its text.
 	File, Hash string

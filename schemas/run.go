@@ -29,6 +29,8 @@ type Run struct {
 	// Started is by the real clock.
 	Started time.Time
 	Took    time.Duration
+	// Shift was added to every time that the agent saw. The report is in the agent's time, all else in the copy's.
+	Shift time.Duration
 
 	Status RunStatus
 	// Ending says how the agent's process ended, unless it exited with 0.

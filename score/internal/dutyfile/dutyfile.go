@@ -95,6 +95,9 @@ func (r *reader) readDuty(root ast.Node) {
 		{"caller", r.text(&d.Caller)},
 		{"time_limit", r.duration(&d.TimeLimit)},
 		{"tolerate_uncovered", r.count(&d.TolerateUncovered)},
+		{"shift_to_today", r.flag(&d.ShiftToToday)},
+		{"latency", r.flag(&d.Latency)},
+		{"rate_limits", r.flag(&d.RateLimits)},
 	})
 	if seen == nil {
 		return

@@ -141,3 +141,10 @@ func (r *reader) duration(into *time.Duration) readFunc {
 		return err == nil && d > 0
 	})
 }
+
+func (r *reader) flag(into *bool) readFunc {
+	return r.parsed("true or false", func(text string) bool {
+		*into = strings.EqualFold(text, "true")
+		return *into || strings.EqualFold(text, "false")
+	})
+}
