@@ -45,6 +45,13 @@ func (b Bits) combine(c Bits, op func(x, y uint64) uint64) Bits {
 // And is the intersection.
 func (b Bits) And(c Bits) Bits { return b.combine(c, func(x, y uint64) uint64 { return x & y }) }
 
+// Keep makes b the intersection.
+func (b Bits) Keep(c Bits) {
+	for i := range b {
+		b[i] &= c[i]
+	}
+}
+
 // Or is the union.
 func (b Bits) Or(c Bits) Bits { return b.combine(c, func(x, y uint64) uint64 { return x | y }) }
 

@@ -85,8 +85,19 @@ func Distinct(values []value.V, limit int) []value.V {
 
 // Not spells the opposite of a condition.
 func Not(condition schemas.Expr) schemas.Expr {
+	if parts := splitOutermost(condition, " && "); len(parts) > 1 && !outermost(condition, "||") && !outermost(condition, "? ") {
+		for i := range parts {
+			parts[i] = Not(parts[i])
+		}
+		return lang.Join(parts, " || ")
+	}
 	if rest, ok := strings.CutPrefix(string(condition), "!"); ok && group(condition) == condition {
 		return schemas.Expr(rest)
+	}
+	for _, opposites := range [][2]schemas.Expr{{" == ", " != "}, {" != ", " == "}} {
+		if sides := splitOutermost(condition, string(opposites[0])); len(sides) == 2 && group(sides[0]) == sides[0] && group(sides[1]) == sides[1] {
+			return sides[0] + opposites[1] + sides[1]
+		}
 	}
 	return "!" + group(condition)
 }
@@ -99,8 +110,12 @@ func group(expr schemas.Expr) schemas.Expr {
 	return expr
 }
 
-func outermost(expr schemas.Expr, operator string) bool {
-	depth, quoted := 0, false
+func outermost(expr schemas.Expr, operator string) bool { return len(splitOutermost(expr, operator)) > 1 }
+
+// splitOutermost cuts an expression at an operator, where that stands outside brackets and quotes.
+func splitOutermost(expr schemas.Expr, operator string) []schemas.Expr {
+	var parts []schemas.Expr
+	start, depth, quoted := 0, 0, false
 	for i := 0; i < len(expr); i++ {
 		switch c := expr[i]; {
 		case quoted && c == '\\':
@@ -113,10 +128,11 @@ func outermost(expr schemas.Expr, operator string) bool {
 		case c == ')' || c == ']' || c == '}':
 			depth--
 		case depth == 0 && strings.HasPrefix(string(expr[i:]), operator):
-			return true
+			parts, start = append(parts, expr[start:i]), i+len(operator)
+			i = start - 1
 		}
 	}
-	return false
+	return append(parts, expr[start:])
 }
 
 // And spells a conjunction.

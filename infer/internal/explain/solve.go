@@ -112,7 +112,12 @@ func (p Problem) constants() []Guess {
 	var guesses []Guess
 	for _, literal := range literals[:min(len(literals), maxConstants)] {
 		cost := 3.0
-		if counts[literal] == 1 && len(literal) > len("false") {
+		if len(literals) == 1 {
+			cost = 1.2 // below that of a field which only happens to hold the same
+		}
+		if slices.Contains([]schemas.Expr{"nil", "false", `""`, "[]", "0"}, literal) {
+			cost -= 0.4
+		} else if counts[literal] == 1 && literal != "true" {
 			cost += 4 + min(float64(len(literal))/2, 12)
 		}
 		guesses = append(guesses, Guess{literal, cost})
@@ -170,6 +175,8 @@ func (s Solution) Expr() schemas.Expr {
 			expr = c.When
 		case c.Then == "false" && expr == "true":
 			expr = Not(c.When)
+		case c.Then == "true" && len(s.Cases) > 1 && !outermost(expr, "? "):
+			expr = c.When + " || " + expr
 		default:
 			then := c.Then
 			if outermost(then, "? ") {

@@ -25,6 +25,7 @@ type example struct {
 	filters []*filterSlot
 	columns map[schemas.Expr][]value.V
 	shown   map[schemas.Expr][]value.V
+	samples map[schemas.Expr][]value.V
 	orders  map[string][]int
 	exact   bool
 }
@@ -33,7 +34,8 @@ type example struct {
 func (s *search) newExample(call *Call) *example {
 	x := &example{
 		Call: call, search: s, after: -1,
-		columns: map[schemas.Expr][]value.V{}, shown: map[schemas.Expr][]value.V{}, orders: map[string][]int{},
+		columns: map[schemas.Expr][]value.V{}, shown: map[schemas.Expr][]value.V{}, samples: map[schemas.Expr][]value.V{},
+orders: map[string][]int{},
 	}
 	if s.From == "" {
 		x.records = call.Scope.State.Records(s.Entity)
@@ -58,6 +60,24 @@ func (s *search) newExample(call *Call) *example {
 	}
 	x.every = explain.NewBits(len(x.records), func(int) bool { return true })
 	return x
+}
+
+// sampleSize is how many records stand for all in an estimate.
+const sampleSize = 48
+
+// sampled gives a field of some records, evenly apart.
+func (x *example) sampled(field schemas.Expr) []value.V {
+	if _, known := x.samples[field]; !known {
+		n := min(len(x.records), sampleSize)
+		x.samples[field] = x.read(field, n, func(i int) lang.Record { return x.records[i*len(x.records)/n] })
+	}
+	return x.samples[field]
+}
+
+// selectivity estimates the share of all records that pass a filter.
+func (x *example) selectivity(filter *schemas.Filter) float64 {
+	n := min(len(x.records), sampleSize)
+	return max(0.5, float64(explain.NewBits(n, x.passing(filter, x.sampled)).Count())) / float64(n)
 }
 
 func (x *example) read(field schemas.Expr, n int, record func(int) lang.Record) []value.V {
@@ -102,6 +122,17 @@ func (x *example) passing(filter *schemas.Filter, values func(schemas.Expr) []va
 	return func(row int) bool { return passes(func(field int) value.V { return columns[field][row] }) }
 }
 
+// mostlySound reports whether all but a few of the answered rows pass a filter.
+func (x *example) mostlySound(filter *schemas.Filter) bool {
+	passes, allowed := x.passing(filter, x.answered), len(x.rows)/7
+	for row := 0; row < len(x.rows) && allowed >= 0; row++ {
+		if !passes(row) {
+			allowed--
+		}
+	}
+	return allowed >= 0
+}
+
 // sound counts the answered rows that pass a filter.
 func (x *example) sound(filter *schemas.Filter) int {
 	return explain.NewBits(len(x.rows), x.passing(filter, x.answered)).Count()
@@ -142,22 +173,24 @@ type outcome struct {
 func noOtherWords(string) []schemas.SortKey { return nil }
 
 func (s *search) evaluate(x *example) outcome {
-	passing := x.every
+	passing := append(s.passing[:0], x.every...)
 	for _, filter := range x.filters {
 		if bits := filter.passing(x); bits != nil {
-			passing = passing.And(bits)
+			passing.Keep(bits)
 		}
 	}
+	s.passing = passing
 	if slices.ContainsFunc(x.rows, func(row int) bool { return !passing.Has(row) }) {
 		return outcome{}
 	}
 	keys, _ := twin.SortKeys(&s.list.Sort, x.Query, noOtherWords)
-	var rows []int
+	rows := s.rows[:0]
 	for _, row := range x.order(keys) {
 		if passing.Has(row) {
 			rows = append(rows, row)
 		}
 	}
+	s.rows = rows
 	window, _ := twin.WindowOf(&s.list.Paging, x.Query)
 	if x.after >= 0 {
 		window.Offset = slices.Index(rows, x.after) + 1

@@ -21,6 +21,7 @@ type filterSlot struct {
 	options []*option
 	// general is the slot whose answer a particular value takes, if it has none of its own.
 	general *filterSlot
+	anchored bool
 }
 
 // option is a filter; with no Test it lets all rows pass.
@@ -54,6 +55,16 @@ func (o *option) passing(x *example) explain.Bits {
 }
 
 func (s *search) addFilter(form schemas.Filter, examples []*example, options []*option) *filterSlot {
+	f := s.newFilter(form, examples, options)
+	s.add(f)
+	return f
+}
+
+func (s *search) add(f *filterSlot) {
+	s.slots, s.filters = append(s.slots, &f.slot), append(s.filters, f)
+}
+
+func (s *search) newFilter(form schemas.Filter, examples []*example, options []*option) *filterSlot {
 	f := &filterSlot{slot: slot{examples: examples}, form: form, options: options}
 	for _, o := range options {
 		if s.Like != nil && o.Test != nil && slices.ContainsFunc(s.Like.Filters, o.sameAs) {
@@ -61,7 +72,6 @@ func (s *search) addFilter(form schemas.Filter, examples []*example, options []*
 		}
 		f.costs = append(f.costs, o.cost)
 	}
-	s.slots, s.filters = append(s.slots, &f.slot), append(s.filters, f)
 	return f
 }
 
@@ -76,13 +86,28 @@ func (f *filterSlot) attach(examples []*example) {
 	}
 }
 
-// planScope asks what holds for the rows of every call, such as belonging to the record in the path.
+// planAnchors asks how the rows of every call are tied to the records in the path, or to the caller.
+func (s *search) planAnchors() {
+	for _, anchor := range s.Anchors {
+		options := s.fixedOptions(schemas.Filter{}, s.examples, func(t *schemas.Test) bool { return t.Value == anchor.Expr })
+		if len(options) > 1 {
+			f := s.addFilter(schemas.Filter{}, s.examples, options)
+			f.anchored = true
+			f.attach(s.examples)
+			s.improve(&f.slot)
+		}
+	}
+}
+
+// planScope asks what else holds for the rows of every call.
 func (s *search) planScope() {
-	options := s.fixedOptions(schemas.Filter{}, s.examples)
-	for range 3 {
+	options := append(s.fixedOptions(schemas.Filter{}, s.examples, anyTest), s.fixedSet()...)
+	for range 2 {
 		s.addFilter(schemas.Filter{}, s.examples, options).attach(s.examples)
 	}
 }
+
+func anyTest(*schemas.Test) bool { return true }
 
 // maxParticular is the most values that a parameter may have for each to be asked about by itself.
 const maxParticular = 6
@@ -90,7 +115,7 @@ const maxParticular = 6
 func (s *search) planFilter(param string) {
 	missing := schemas.Filter{Param: param, Missing: true}
 	if without := s.having(func(x *example) bool { return x.Query.Get(param).IsAbsent() }); len(without) > 0 {
-		options := s.fixedOptions(missing, without)
+		options := s.fixedOptions(missing, without, anyTest)
 		for _, o := range options[1:] {
 			o.cost += 2 // so that what holds for all calls is not put down to a parameter
 		}
@@ -106,10 +131,8 @@ func (s *search) planFilter(param string) {
 
 func (s *search) planForm(form schemas.Filter, examples []*example) {
 	options := s.generalOptions(form, examples)
-	general := s.addFilter(form, examples, append([]*option{{Filter: form}}, options...))
-	if len(options) > 0 {
-		general.chosen = 1
-	}
+	general := s.newFilter(form, examples, append([]*option{{Filter: form}}, options...))
+	general.chosen = min(1, len(options))
 	byValue := map[string][]*example{}
 	for _, x := range examples {
 		if v := x.Query.Get(form.Param); v.Kind() == value.KindText {
@@ -120,17 +143,21 @@ func (s *search) planForm(form schemas.Filter, examples []*example) {
 	}
 	for _, text := range slices.Sorted(maps.Keys(byValue)) {
 		group := byValue[text]
-		if len(byValue) > maxParticular && (len(options) == 0 && len(group) < 2 || len(options) > 0 && !standsOut(options[0], group)) {
+		special := len(options) > 0 && standsOut(options[0], group)
+		if common := len(group) >= 2 && len(group)*8 >= len(examples); len(byValue) > maxParticular && !special && !common {
 			general.attach(group)
 			continue
 		}
 		is := schemas.Filter{Param: form.Param, Is: &text}
-		own := s.fixedOptions(is, group)
+		own := s.fixedOptions(is, group, anyTest)
 		own[0].cost = 0.5
 		particular := s.addFilter(is, group, append([]*option{{Filter: is, deferred: true}}, own...))
-		particular.general = general
+		if particular.general = general; special {
+			particular.chosen = 1
+		}
 		particular.attach(group)
 	}
+	s.add(general)
 }
 
 // standsOut reports whether a value's rows mostly fail the general filter, as those of "me" or "*" do.

@@ -132,7 +132,8 @@ func (s *search) generalises(general *filterSlot) bool {
 	}
 	chosen := general.options[general.chosen]
 	if chosen.Test == nil {
-		return len(values) > maxParticular
+		support := supportOf(s.users(general))
+		return len(values) > maxParticular && support.Right*10 >= support.Of*8
 	}
 	return len(values) >= 2 || len(values) == 1 && chosen.cost < 4
 }

@@ -84,6 +84,10 @@ type search struct {
 	list     schemas.List
 	slots    []*slot
 	filters  []*filterSlot
+
+	// These are reused by each evaluation.
+	passing explain.Bits
+	rows []int
 }
 
 const (
@@ -105,13 +109,15 @@ func Learn(p Problem) Result {
 	params := s.params()
 	params = s.planSize(params)
 	params = s.planSort(params)
-	s.planScope()
+	s.planAnchors()
 	for _, param := range params {
 		if !s.planPaging(param) {
 			s.planFilter(param)
 		}
 	}
-	s.descend()
+	s.planScope()
+	s.descend(nil)
+	s.retry()
 	result := Result{Pages: make([]*Page, len(all))}
 	for i, x := range all {
 		if x == nil {
@@ -143,11 +149,43 @@ func (s *search) with(param string) []*example {
 	return s.having(func(x *example) bool { return !x.Query.Get(param).IsAbsent() })
 }
 
-func (s *search) descend() {
+// retry gets out of a dead end where a test of all calls has taken the credit for part of
+// what other filters do, so that no single change is for the better.
+func (s *search) retry() {
+	for _, f := range s.filters {
+		if f.options[f.chosen].Test == nil || f.form.Param != "" || f.anchored {
+			continue
+		}
+		before := s.worth()
+		chosen := make([]int, len(s.slots))
+		for i, open := range s.slots {
+			chosen[i] = open.chosen
+		}
+		f.choose(0)
+		if s.descend(&f.slot); s.worth() <= before {
+			for i, open := range s.slots {
+				open.choose(chosen[i])
+			}
+		}
+	}
+}
+
+func (s *search) worth() float64 {
+	total := 0.0
+	for _, x := range s.examples {
+		total += s.evaluate(x).score
+	}
+	for _, open := range s.slots {
+		total -= costWeight * open.costs[open.chosen]
+	}
+	return total
+}
+
+func (s *search) descend(fixed *slot) {
 	for range maxRounds {
 		moved := false
 		for _, open := range s.slots {
-			moved = s.improve(open) || moved
+			moved = open != fixed && s.improve(open) || moved
 		}
 		if !moved {
 			return
@@ -155,29 +193,35 @@ func (s *search) descend() {
 	}
 }
 
+// hopeless is how many answers an option may fall behind the best before it is given up.
+const hopeless = 2.5
+
 func (s *search) improve(open *slot) bool {
 	if len(open.costs) < 2 {
 		return false
 	}
-	worth := func(option int, toBeat float64) float64 {
-		open.choose(option)
-		reachable := float64(len(open.examples)) - costWeight*open.costs[option]
-		for _, x := range open.examples {
-			if reachable <= toBeat {
-				break
-			}
-			reachable -= 1 - s.evaluate(x).score
-		}
-		return reachable
-	}
 	start := open.chosen
-	best, bestWorth := start, worth(start, -1e9)
+	best, bestScores := start, make([]float64, len(open.examples))
+	for i, x := range open.examples {
+		bestScores[i] = s.evaluate(x).score
+	}
+	scores := make([]float64, len(open.examples))
 	for option := range open.costs {
 		if option == start {
 			continue
 		}
-		if w := worth(option, bestWorth); w > bestWorth+1e-9 {
-			best, bestWorth = option, w
+		lead := costWeight * (open.costs[best] - open.costs[option])
+		room := 0.0
+		for _, score := range bestScores {
+			room += 1 - score
+		}
+		open.choose(option)
+		for i := 0; i < len(scores) && lead > -hopeless && lead+room > 1e-9; i++ {
+			scores[i] = s.evaluate(open.examples[i]).score
+			lead, room = lead+scores[i]-bestScores[i], room-(1-bestScores[i])
+		}
+		if lead > 1e-9 {
+			best, bestScores, scores = option, scores, bestScores
 		}
 	}
 	open.choose(best)

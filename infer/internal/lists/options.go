@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	maxOptions = 14
+	maxOptions = 10
 	// soundShare allows for a state that is now and then out of date.
 	soundShare = 0.95
 )
@@ -70,11 +70,20 @@ func variants(form schemas.Filter, examples []*example) []*option {
 // generalOptions gives the tests of a row against the parameter's value that the answered rows pass,
 // those that tell most first.
 func (s *search) generalOptions(form schemas.Filter, examples []*example) []*option {
-	examples = withRows(examples, 60)
+	// A few common values with a meaning of their own must not outvote the rest.
+	uses := map[string]int{}
+	examples = withRows(slices.DeleteFunc(withRows(examples, len(examples)), func(x *example) bool {
+		uses[x.Query.Get(form.Param).Key()]++
+		return uses[x.Query.Get(form.Param).Key()] > 4
+	}), 40)
 	var options []*option
 	for _, variant := range variants(form, examples) {
 		for _, f := range s.Fields {
 			for _, c := range comparisonsFor(f) {
+				// Most rows differ from any value, so only a name can suggest that this is the point.
+				if c.not && words.Likeness(form.Param, f.Name) == 0 || c.op != schemas.OpEquals && f.Cost >= 4 {
+					continue
+				}
 				o := &option{Filter: variant.Filter, cost: variant.cost + c.cost + fieldCost(f, form.Param)}
 				o.Test = &schemas.Test{Fields: []schemas.Expr{f.Expr}, Op: c.op, Not: c.not}
 				options = append(options, o)
@@ -104,19 +113,19 @@ func mostTelling(options []*option, examples []*example, least float64) []*optio
 	for _, o := range options {
 		var sound []*example
 		for i, x := range examples {
-			if float64(len(sound)+len(examples)-i) < least*float64(len(examples)) {
+			if float64(len(sound)+len(examples)-i) < least*float64(len(examples)) || i == 16 && len(sound) == 0 {
 				break
 			}
-			if float64(x.sound(&o.Filter)) >= 0.85*float64(len(x.rows)) {
+			if x.mostlySound(&o.Filter) {
 				sound = append(sound, x)
 			}
 		}
 		if len(sound) == 0 || float64(len(sound)) < least*float64(len(examples)) {
 			continue
 		}
-		sample := withRows(sound, 8)
+		sample := withRows(sound, 5)
 		for _, x := range sample {
-			told[o] += float64(len(x.rows)) * math.Log2(float64(len(x.records))/float64(max(1, o.passing(x).Count())))
+			told[o] += float64(len(x.rows)) * -math.Log2(x.selectivity(&o.Filter))
 		}
 		told[o] *= float64(len(sound)) / float64(len(sample))
 	}
@@ -178,8 +187,8 @@ func cover(fields []schemas.Expr, hits func(...schemas.Expr) int) []schemas.Expr
 
 // fixedOptions gives no test at all, and then the tests that need no value from the parameter and that
 // the answered rows pass.
-func (s *search) fixedOptions(form schemas.Filter, examples []*example) []*option {
-	examples = withRows(examples, 60)
+func (s *search) fixedOptions(form schemas.Filter, examples []*example, keep func(*schemas.Test) bool) []*option {
+	examples = withRows(examples, 40)
 	none := []*option{{Filter: form}}
 	if len(examples) == 0 {
 		return none
@@ -193,7 +202,9 @@ func (s *search) fixedOptions(form schemas.Filter, examples []*example) []*optio
 		add := func(op schemas.TestOp, want schemas.Expr, not bool, cost float64) {
 			o := &option{Filter: form, cost: cost + fieldCost(f, hint)}
 			o.Test = &schemas.Test{Fields: []schemas.Expr{f.Expr}, Op: op, Value: want, Not: not}
-			options = append(options, o)
+			if keep(o.Test) {
+				options = append(options, o)
+			}
 		}
 		add(schemas.OpUnset, "", false, 1)
 		add(schemas.OpUnset, "", true, 1)
@@ -214,7 +225,7 @@ func (s *search) fixedOptions(form schemas.Filter, examples []*example) []*optio
 			}
 		}
 	}
-	return slices.Concat(none, mostTelling(options, examples, soundShare), s.fixedSet(form, examples))
+	return append(none, mostTelling(options, examples, soundShare)...)
 }
 
 // fewValues gives a field's values if it has few, or else those of an answered row.
@@ -222,8 +233,7 @@ func fewValues(f Field, x *example) []value.V {
 	if f.Type == schemas.TypeTime {
 		return nil
 	}
-	sample := x.read(f.Expr, min(len(x.records), 40), func(i int) lang.Record { return x.records[i*len(x.records)/min(len(x.records), 40)] })
-	values := explain.Distinct(slices.Concat(x.answered(f.Expr), sample), 8)
+	values := explain.Distinct(slices.Concat(x.answered(f.Expr), x.sampled(f.Expr)), 8)
 	if values == nil {
 		values = x.answered(f.Expr)[:1]
 	}
@@ -231,12 +241,15 @@ func fewValues(f Field, x *example) []value.V {
 }
 
 // fixedSet is the last resort for a list that always shows the same few records, for no reason in their fields.
-func (s *search) fixedSet(form schemas.Filter, examples []*example) []*option {
-	first := examples[0]
-	differs := func(x *example) bool { return !slices.EqualFunc(x.Rows, first.Rows, value.V.Equal) }
-	if form.Param != "" || len(examples) < 3 || len(first.Rows) > 100 || slices.ContainsFunc(examples, differs) {
+func (s *search) fixedSet() []*option {
+	if len(s.examples) < 3 {
 		return nil
 	}
-	form.Test = &schemas.Test{Fields: []schemas.Expr{"item"}, Op: schemas.OpEquals, Value: lang.Literal(value.List(first.Rows...))}
-	return []*option{{Filter: form, cost: 20}}
+	first := s.examples[0]
+	differs := func(x *example) bool { return !slices.EqualFunc(x.Rows, first.Rows, value.V.Equal) }
+	if len(first.Rows) == 0 || len(first.Rows) > 100 || slices.ContainsFunc(s.examples, differs) {
+		return nil
+	}
+	test := &schemas.Test{Fields: []schemas.Expr{"item"}, Op: schemas.OpEquals, Value: lang.Literal(value.List(first.Rows...))}
+	return []*option{{Filter: schemas.Filter{Test: test}, cost: 20}}
 }

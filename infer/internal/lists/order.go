@@ -109,6 +109,9 @@ func (s *search) soundKeys(pairs []neighbours, word string) []order {
 			key := guess.keys[0]
 			decided, wrong := 0, 0
 			for _, pair := range pairs {
+				if wrong*12 > len(pairs) || wrong > 10+decided {
+					break
+				}
 				if c := pair.compare(key); c < 0 {
 					decided++
 				} else if c > 0 {
@@ -136,7 +139,7 @@ func keysFor(f Field, pairs []neighbours) []order {
 	if f.Type == schemas.TypeText {
 		bys = append(bys, lang.Call("lower", f.Expr), lang.Call("collate", f.Expr))
 	}
-	if len(pairs) > 0 && slices.ContainsFunc(pairs[0].read(f.Expr, min(len(pairs[0].records), 60), func(i int) lang.Record { return pairs[0].records[i] }), value.V.IsNil) {
+	if len(pairs) > 0 && slices.ContainsFunc(pairs[0].sampled(f.Expr), value.V.IsNil) {
 		nulls = append(nulls, "high", "last", "first")
 	}
 	var keys []order
@@ -152,7 +155,7 @@ func keysFor(f Field, pairs []neighbours) []order {
 // planDefault asks for the order of calls that name none, key by key until no neighbours are left tied.
 func (s *search) planDefault(examples []*example) {
 	var pairs []neighbours
-	for _, x := range withRows(examples, 150) {
+	for _, x := range withRows(examples, 60) {
 		if x.Query.Get(s.list.Sort.Direction).IsAbsent() {
 			pairs = append(pairs, neighboursOf(x, false)...)
 		}
@@ -197,7 +200,7 @@ func (s *search) keyOrder(desc bool) []schemas.SortKey {
 
 func (s *search) wordOrders(word string, examples []*example) []order {
 	var pairs []neighbours
-	for _, x := range withRows(examples, 80) {
+	for _, x := range withRows(examples, 40) {
 		first, reversed := twin.SortWord(twin.Words(x.Query.Get(s.list.Sort.Param))[0])
 		if first == word {
 			pairs = append(pairs, neighboursOf(x, reversed || strings.EqualFold(x.Query.Get(s.list.Sort.Direction).String(), "desc"))...)

@@ -240,7 +240,7 @@ func (l *learner) answerOf(r *route, envelope *shape, calls []*call, scopes []*l
 
 // transportHeaders describe one exchange and not the system, or are made by the server that fronts the copy.
 var transportHeaders = strings.Fields(`connection keep-alive transfer-encoding content-length content-encoding date set-cookie
-	age alt-svc strict-transport-security upgrade trailer`)
+	age etag last-modified alt-svc strict-transport-security upgrade trailer`)
 
 func (l *learner) learnHeaders(e *evidence) schemas.Members {
 	var headers schemas.Members

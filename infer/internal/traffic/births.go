@@ -169,19 +169,20 @@ func (l *learner) learnBirths(r *route, parent subject, effects []effect, b birt
 		if len(children) == 0 {
 			continue
 		}
-		judge := l.newSetter(r, parent, told, false)
+		judge := examplesOf(l, told, func(e effect) *lang.Scope { return e.scope })
 		makes := judge.Where(func(i int) bool { return b.made[birth{told[i].call, told[i].record, link}] != nil })
-		when := judge.Truth(makes, judge.Every(), conditions(judge.Examples, func() []explain.Guess { return l.outerSwitches(r) })).Expr()
+		when := judge.Truth(makes, judge.Every(), conditions(judge, func() []explain.Guess { return l.outerSwitches(r, parent) })).Expr()
 		if when == "false" {
 			continue
 		}
-		step := schemas.Step{Create: link.entity.name}
+		step := schemas.Step{Each: parent.each, Create: link.entity.name}
 		if when != "true" {
 			step.When = when
 		}
 		t := l.newSetter(r, subject{entity: link.entity}, children, true)
 		self := &field{Field: schemas.Field{Name: link.Name, Type: link.Type}, entity: parent.entity, target: parent.entity}
 		t.context = append(t.context, feature{explain.Guess{Expr: parent.expr, Cost: 1.5}, self, link.Name, false})
+		t.parent = &parent
 		t.fill(&step)
 		link.entity.markBookkeeping(&step)
 		steps = append(steps, step)
@@ -200,16 +201,19 @@ func (e *entity) markBookkeeping(step *schemas.Step) {
 }
 
 // outerSwitches are what a whole step may turn on, once the main record is written.
-func (l *learner) outerSwitches(r *route) []explain.Guess {
+func (l *learner) outerSwitches(r *route, s subject) []explain.Guess {
 	main := r.main()
 	name := schemas.Expr(main.name)
 	switches := l.requestSwitches(r)
+	if s.via != nil {
+		return append(l.spreadSwitches(r, s), costing(-1, r.changeSwitches(s.expr, s.entity, (*field).Stored))...)
+	}
 	if r.deletes() {
 		return append(switches, switchesOf(featuresOf(lang.Call("before", name), main.entity, 3, 1, (*field).Stored))...)
 	}
 	switches = append(switches, switchesOf(featuresOf(name, main.entity, 2, 1, (*field).Stored))...)
 	if main != r.created {
-		switches = append(switches, changeSwitches(name, main.entity, (*field).Stored, true)...)
+		switches = append(switches, r.changeSwitches(name, main.entity, (*field).Stored)...)
 	}
 	return switches
 }
@@ -231,7 +235,7 @@ func (l *learner) learnVanishing(r *route, s subject, effects []effect) []schema
 		}
 	}
 	x := examplesOf(l, told, func(e effect) *lang.Scope { return e.scope })
-	when := x.Truth(x.Where(func(i int) bool { return gone[i] }), x.Every(), conditions(x, func() []explain.Guess { return l.outerSwitches(r) })).Expr()
+	when := x.Truth(x.Where(func(i int) bool { return gone[i] }), x.Every(), conditions(x, func() []explain.Guess { return l.outerSwitches(r, s) })).Expr()
 	if when == "false" || len(told) == 0 {
 		return nil
 	}

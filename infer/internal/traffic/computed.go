@@ -14,9 +14,9 @@ import (
 // set or that stand before it, which rules out circles.
 func (l *learner) findComputed() {
 	for _, e := range l.entities {
-		changes := slices.ContainsFunc(l.routes, func(r *route) bool {
-			return r.writes() && r.main() != nil && r.main().entity == e
-		}) || e.owner != nil
+		changes := e.owner != nil || slices.ContainsFunc(l.routes, func(r *route) bool {
+			return r.writes() && !r.deletes() && r.main() != nil && r.main().entity == e
+		})
 		for i, f := range slices.Backward(e.fields) {
 			incomplete := slices.ContainsFunc(e.records, func(r *record) bool { return r.first(f).IsAbsent() })
 			if f == e.key || f.input || f.implied || !f.Stored() || f.By != "" || !changes && !f.mutable && !incomplete {

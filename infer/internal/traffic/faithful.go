@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"holdout/schemas"
 	"holdout/schemas/value"
 )
 
@@ -83,8 +84,13 @@ func (l *learner) conflicts(histories [][]shownValue, members []*member) conflic
 	c := conflicts{map[*member]int{}, map[*member]int{}}
 	for _, history := range histories {
 		history = only(history, members)
+		lastShown := map[*schemas.Caller]value.V{}
 		for i, now := range history {
 			c.seen[now.member]++
+			var own value.V
+			if now.call != nil {
+				own, lastShown[now.call.caller] = lastShown[now.call.caller], now.v
+			}
 			if i == 0 || now.v.Equal(history[i-1].v) || now.call == nil {
 				continue
 			}
@@ -92,7 +98,8 @@ func (l *learner) conflicts(histories [][]shownValue, members []*member) conflic
 			quiet := l.writesThrough[now.at] == l.writesThrough[before.at]
 			back := i+1 < len(history) && history[i+1].v.Equal(before.v) && !now.call.route.writes() && !history[i+1].byWrite() &&
 				(now.member != before.member || before.call == nil || now.call.caller != before.call.caller)
-			if quiet || back {
+			personal := own.Equal(now.v) && !now.byWrite() && !before.byWrite()
+			if quiet || back || personal {
 				c.odd[now.member]++
 			}
 			if quiet && before.member != now.member {

@@ -137,14 +137,23 @@ func (e *entity) sameValues(column, shown *member) float64 {
 
 // samples gives distinct values of a member.
 func (m *member) samples() []value.V {
+	if m.distinct == nil {
+		m.distinct = m.findSamples()
+	}
+	return m.distinct
+}
+
+func (m *member) findSamples() []value.V {
 	const limit = 2000
-	var values []value.V
+	values := []value.V{}
 	seen := map[string]bool{}
+	var last value.V
 	for _, s := range m.shape.sights {
 		v := m.raw(s.object)
-		if v.IsNil() {
+		if v.IsNil() || v.Equal(last) {
 			continue
 		}
+		last = v
 		if spelled := v.Kind().String() + v.String(); !seen[spelled] {
 			seen[spelled] = true
 			if values = append(values, v); len(values) == limit {

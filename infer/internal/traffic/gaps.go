@@ -29,8 +29,8 @@ func (r *route) stepText() string {
 	return b.String()
 }
 
-// namesNothing gives the condition that an input which the steps resolve to records names none. Values
-// that the system accepted all the same, such as 0 for "none", are excepted; if there are many, it gives "".
+// namesNothing gives the condition that an input which the steps resolve to records names none, or "".
+// Values that the system often accepted all the same, such as 0 for "none", are excepted.
 func (l *learner) namesNothing(r *route, in *input) schemas.Expr {
 	parts := []schemas.Expr{"!" + lang.Call("blank", in.expr)}
 	steps := r.stepText()
@@ -47,12 +47,10 @@ func (l *learner) namesNothing(r *route, in *input) schemas.Expr {
 	for i := range x.True(explain.And(parts...)).All {
 		tolerated = append(tolerated, values[i])
 	}
-	special := explain.Distinct(tolerated, 2)
-	if len(tolerated) > 0 && special == nil {
-		return ""
-	}
-	for _, v := range special {
-		parts = append(parts, in.expr+" != "+lang.Literal(v))
+	for _, v := range explain.Distinct(tolerated, 2) {
+		if countOf(tolerated, v.Equal) >= 2 || v.Key() == "0" {
+			parts = append(parts, in.expr+" != "+lang.Literal(v))
+		}
 	}
 	return explain.And(parts...)
 }
@@ -128,7 +126,7 @@ func (l *learner) withBorrowed(r *route) []schemas.Refusal {
 		lead(b.missing(), "the answer for a missing record of "+b.entity.name+" was never seen", func(*route) bool { return true })
 	}
 	for _, when := range l.bodyFaults(r) {
-		known := slices.ContainsFunc(own, func(refusal schemas.Refusal) bool { return refusal.When == when })
+		known := slices.ContainsFunc(own, func(refusal schemas.Refusal) bool { return refusal.When == when || implies(when, refusal.When) })
 		alike := func(other *route) bool { return other.main() != nil && other.main().entity == r.main().entity }
 		if refusal, ok := l.borrow(r, when, alike); ok && !known {
 			own = append(own, refusal)
@@ -167,7 +165,7 @@ func (l *learner) borrow(r *route, when schemas.Expr, alike func(*route) bool) (
 	for _, loosely := range []bool{false, true} {
 		for _, other := range nearestFirst {
 			for _, refusal := range other.op.Refuse {
-				same := refusal.When == when || strings.HasSuffix(string(when), " && "+string(refusal.When)) && strings.HasPrefix(string(when), "has(")
+				same := refusal.When == when || implies(when, refusal.When)
 				anyMissing := loosely && strings.HasPrefix(string(when), "!exists(") && strings.HasPrefix(string(refusal.When), "!exists(") && refusal.Answer.Status == 404
 				if (same || anyMissing) && alike(other) && refusal.Answer.Status < 500 && r.canAnswer(refusal.Answer, other) {
 					return schemas.Refusal{When: when, Answer: refusal.Answer}, true
@@ -176,6 +174,11 @@ func (l *learner) borrow(r *route, when schemas.Expr, alike func(*route) bool) (
 		}
 	}
 	return schemas.Refusal{}, false
+}
+
+// implies reports whether one condition is another with "and it was given" before it.
+func implies(narrow, wide schemas.Expr) bool {
+	return strings.HasPrefix(string(narrow), "has(") && strings.HasSuffix(string(narrow), " && "+string(wide))
 }
 
 // canAnswer reports whether another route's answer reads only what this route has too.
@@ -207,14 +210,16 @@ func (l *learner) gaps(r *route) []schemas.Refusal {
 		add("true", "what this operation changes was not found")
 	}
 	for _, in := range r.inputs {
-		values, _ := l.accepted(r, in)
+		values, x := l.accepted(r, in)
 		if in.name == "" || len(values) == 0 {
 			continue
 		}
 		if in.isParam && len(values) >= 5 && !slices.ContainsFunc(values, value.V.IsAbsent) && (r.created != nil || len(r.op.Body) == 1) {
 			add("!"+lang.Call("has", in.expr), "no call without %s was seen", in.name)
 		}
-		add(l.namesNothing(r, in), "the answer when %s names no record was never seen", in.name)
+		if when := l.namesNothing(r, in); when != "" && x.True(when).Count() == 0 {
+			add(when, "the answer when %s names no record was never seen", in.name)
+		}
 		add(l.notAChoice(r, in), "that value of %s was never seen", in.name)
 		if in.slotKey != "" {
 			add(lang.Call("any", in.expr, lang.Dot("#", in.slotKey)+" not in "+lang.Literal(value.List(in.slots...))), "that item of %s was never seen", in.name)

@@ -1,6 +1,7 @@
 package traffic
 
 import (
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,6 +19,11 @@ import (
 func (t *setter) features(f *field) []feature {
 	earlier := func(other *field) bool { return other.Stored() && other.rank() < f.rank() }
 	features := slices.Concat(t.context, featuresOf("record", f.entity, 3, 1, earlier))
+	for i, g := range features {
+		if t.subject.via != nil && g.Expr == lang.Dot(schemas.Expr(t.route.main().name), f.Name) {
+			features[i].Cost = 1
+		}
+	}
 	if !t.created {
 		features = append(features, featuresOf("old", f.entity, 5, 0, func(other *field) bool { return other != f && other.Stored() })...)
 	}
@@ -35,25 +41,98 @@ func (t *setter) conditionsFor(f *field) func() []explain.Condition {
 func (t *setter) switches(rank int) []explain.Guess {
 	e := t.subject.entity
 	earlier := func(f *field) bool { return f.Stored() && f.rank() < rank }
+	if t.subject.via != nil {
+		return slices.Concat(t.spreadSwitches(t.route, t.subject), t.route.changeSwitches("record", e, earlier))
+	}
 	switches := slices.Concat(t.requestSwitches(t.route), costing(1, switchesOf(t.context)),
 		switchesOf(featuresOf("record", e, 2, 1, earlier)))
 	if !t.created {
-		switches = slices.Concat(switches, switchesOf(featuresOf("old", e, 3, 1, (*field).Stored)), changeSwitches("record", e, earlier, rank >= 4))
+		switches = slices.Concat(switches, switchesOf(featuresOf("old", e, 3, 1, (*field).Stored)), t.route.changeSwitches("record", e, earlier))
+		if t.isMain() {
+			switches = append(switches, t.linkSwitches("record", e)...)
+		}
 	}
 	if main := t.route.main(); main.name != t.subject.name && main != t.route.created && !t.route.deletes() {
-		switches = append(switches, changeSwitches(schemas.Expr(main.name), main.entity, (*field).Stored, true)...)
+		switches = append(switches, t.route.changeSwitches(schemas.Expr(main.name), main.entity, (*field).Stored)...)
 	}
 	return switches
 }
 
-func changeSwitches(record schemas.Expr, e *entity, usable func(*field) bool, whole bool) []explain.Guess {
-	var switches []explain.Guess
-	if whole {
-		switches = append(switches, explain.Guess{Expr: lang.Call("changed", record), Cost: 1})
+// spreadSwitches are what decides whether a change spreads to a linked record: the kind of link, and the
+// change. There are few examples to learn from, so nothing else is considered.
+func (l *learner) spreadSwitches(r *route, s subject) []explain.Guess {
+	main := r.main()
+	name := schemas.Expr(main.name)
+	switches := r.changeSwitches(name, main.entity, (*field).Stored)
+	for _, f := range featuresOf("item", s.via, 0, 0, func(f *field) bool { return f.target == nil && !f.mutable && f.format == "" && f != s.via.key }) {
+		switches = append(switches, explain.Guess{Expr: f.Expr, Cost: -2})
 	}
+	for _, f := range featuresOf(name, main.entity, 0, 1, func(f *field) bool { return f.mutable && f.input }) {
+		if f.field.Type == schemas.TypeBoolean || f.Cost == 0 && !f.many {
+			switches = append(switches, explain.Guess{Expr: f.Expr, Cost: 1})
+		}
+	}
+	for _, res := range l.resolvers(r) {
+		switches = append(switches, switchesOf(featuresOf(res.expr, res.target, 2, 0, func(f *field) bool { return f.Type == schemas.TypeBoolean }))...)
+	}
+	for _, in := range r.inputs {
+		switches = append(switches, explain.Guess{Expr: in.expr, Cost: 4})
+	}
+	return switches
+}
+
+// changeSwitches are whether each field changed, and whether any did that the route's requests name.
+func (r *route) changeSwitches(record schemas.Expr, e *entity, usable func(*field) bool) []explain.Guess {
+	var (
+		switches []explain.Guess
+		named    []value.V
+	)
 	for _, f := range e.fields {
-		if usable(f) && f.Role == schemas.RoleWritable && (f.mutable || f.input) {
+		if usable(f) && !f.isStamp() && (f.mutable || f.input) {
 			switches = append(switches, explain.Guess{Expr: lang.Call("changed", record, lang.Quote(f.Name)), Cost: 1.5})
+			if f != e.key && len(r.namesakes(f)) > 0 {
+				named = append(named, value.Text(f.Name))
+			}
+		}
+	}
+	if len(named) > 1 {
+		switches = append(switches, explain.Guess{Expr: lang.Call("changed", record, lang.Literal(value.List(named...))), Cost: 1})
+	}
+	return switches
+}
+
+// linkSwitches are whether any record that points at this one, perhaps of a certain kind, leads to one in
+// a certain state: an open subtask, or an open ticket that blocks it.
+func (l *learner) linkSwitches(record schemas.Expr, e *entity) []explain.Guess {
+	var switches []explain.Guess
+	for _, link := range l.linksTo(e) {
+		if link.many || link.entity.owner != nil {
+			continue
+		}
+		kinds, states := []schemas.Expr{""}, []schemas.Expr{}
+		for _, f := range featuresOf("#", link.entity, 0, 2, func(f *field) bool { return f != link && f.Stored() && f.isTelling() }) {
+			switch far := strings.HasPrefix(f.name, link.Name+" "); {
+			case f.many || far || f.field.entity == l.callerEntity || f.field.Computed != "":
+			case f.field.Type == schemas.TypeBoolean:
+				states = append(states, f.Expr, "!"+f.Expr)
+			case f.field.Type == schemas.TypeText && f.field.target == nil:
+				for _, v := range explain.Distinct(f.field.values(), 4) {
+					if test := f.Expr + " == " + lang.Literal(v); f.field.mutable {
+						states = append(states, test)
+					} else if f.Cost == 0 {
+						kinds = append(kinds, test)
+					}
+				}
+			}
+		}
+		for _, kind := range kinds {
+			for _, state := range states {
+				test := state
+				if kind != "" {
+					test = explain.And(kind, state)
+				}
+				switches = append(switches, explain.Guess{Expr: lang.Call("any", link.listFor(record), test), Cost: 4})
+			}
 		}
 	}
 	return switches
@@ -105,6 +184,9 @@ func (l *learner) resolvers(r *route) []resolver {
 			}
 			index := by.index()
 			for _, in := range r.inputs {
+				if r.meantOtherwise(in, target) {
+					continue
+				}
 				values := slices.DeleteFunc(flatten(spread(in.values, 200)), lang.Blank)
 				if share(values, func(v value.V) bool { return v.IsScalar() && index[v.Key()] != nil }) >= 0.15 {
 					r.resolvers = append(r.resolvers, r.resolversBy(in, by, len(index) == len(target.records))...)
@@ -113,6 +195,17 @@ func (l *learner) resolvers(r *route) []resolver {
 		}
 	}
 	return r.resolvers
+}
+
+// meantOtherwise reports whether an input is named after a field that doesn't point at the target.
+func (r *route) meantOtherwise(in *input, target *entity) bool {
+	named, fits := false, false
+	for _, f := range r.main().entity.fields {
+		if in.likeness(f) == 1 {
+			named, fits = true, fits || f.target == target
+		}
+	}
+	return named && !fits
 }
 
 func (r *route) resolversBy(in *input, by *field, isUnique bool) []resolver {
@@ -133,10 +226,21 @@ func (r *route) resolversBy(in *input, by *field, isUnique bool) []resolver {
 }
 
 // inputCost favours an input that is named like the field, even over leaving the field alone.
-func inputCost(in *input, f *field) float64 { return 0.5 + 5*(1-in.likeness(f)) }
+func (t *setter) inputCost(in *input, f *field) float64 {
+	cost := 0.5 + 5*(1-in.likeness(f))
+	if !t.isMain() && t.parent == nil {
+		cost += 3
+	}
+	return cost
+}
+
+func (t *setter) isMain() bool { return t.subject.name == t.route.main().name }
 
 func (t *setter) guesses(f *field, features []feature, want []value.V, known explain.Bits) []explain.Guess {
-	guesses := []explain.Guess{{Expr: "absent", Cost: 2}}
+	guesses := []explain.Guess{{Expr: "nil", Cost: 2}}
+	if !t.created {
+		guesses[0] = explain.Guess{Expr: "absent", Cost: 0.7}
+	}
 	switch {
 	case f.target != nil:
 		return append(guesses, t.referenceGuesses(f, features)...)
@@ -151,7 +255,7 @@ func (t *setter) guesses(f *field, features []feature, want []value.V, known exp
 		if len(in.values) == 0 {
 			continue
 		}
-		own := explain.Guess{Expr: in.expr, Cost: inputCost(in, f)}
+		own := explain.Guess{Expr: in.expr, Cost: t.inputCost(in, f)}
 		guesses = append(guesses, own)
 		switch {
 		case f.many:
@@ -175,10 +279,21 @@ func (t *setter) referenceGuesses(f *field, features []feature) []explain.Guess 
 	var named []explain.Guess
 	for _, res := range t.resolvers(t.route) {
 		if res.target == f.target {
-			named = append(named, explain.Guess{Expr: res.expr, Cost: inputCost(res.input, f) + res.cost})
+			named = append(named, explain.Guess{Expr: res.expr, Cost: t.inputCost(res.input, f) + res.cost})
 		}
 	}
-	named = append(named, guessesOf(features, func(g feature) bool { return g.field.target == f.target })...)
+	if !f.many {
+		named = append(named, t.fallbacks(f, named)...)
+	}
+	for _, g := range features {
+		// A record that the path names is meant; any other must first be seen to make a difference.
+		if g.field.target == f.target {
+			if !t.created && (g.Cost > 1 || g.Expr == "caller") {
+				g.Cost += 1.5
+			}
+			named = append(named, g.Guess)
+		}
+	}
 	var guesses []explain.Guess
 	for _, guess := range named {
 		if f.By != "" {
@@ -193,6 +308,23 @@ func (t *setter) referenceGuesses(f *field, features []feature) []explain.Guess 
 	return guesses
 }
 
+// fallbacks guess that a reference is taken from another record that the request names, always or if the
+// request gives none of its own.
+func (t *setter) fallbacks(f *field, direct []explain.Guess) []explain.Guess {
+	var guesses []explain.Guess
+	for _, res := range t.resolvers(t.route) {
+		for _, other := range featuresOf(res.expr, res.target, 4, 0, func(g *field) bool { return g.target == f.target && !g.many }) {
+			guesses = append(guesses, other.Guess)
+			for _, own := range direct {
+				if own.Cost < 2 {
+					guesses = append(guesses, explain.Guess{Expr: own.Expr + " ?? " + other.Expr, Cost: own.Cost + other.Cost})
+				}
+			}
+		}
+	}
+	return guesses
+}
+
 // listGuesses are what a write may do to a list with some items: replace, add, remove, or replace while
 // those that stay keep their places.
 func (t *setter) listGuesses(f *field, items explain.Guess) []explain.Guess {
@@ -202,19 +334,25 @@ func (t *setter) listGuesses(f *field, items explain.Guess) []explain.Guess {
 		lists = append(lists, lang.Call("union", old, given), lang.Call("without", old, given),
 			lang.Call("has", given)+" ? "+lang.Call("union", lang.Call("intersect", old, given), given)+" : absent")
 	}
+	if f.orders == nil {
+		f.orders = f.findOrders()
+	}
 	var guesses []explain.Guess
 	for i, list := range lists {
-		cost := items.Cost + float64(i)/4
-		for _, order := range f.orders() {
+		cost := items.Cost + float64(i)/100
+		if item := t.route.item; item != nil && items.Expr == schemas.Expr(item.name) && i > 0 && (i == 2) == (t.route.Method == http.MethodDelete) {
+			cost = 0.3
+		}
+		for _, order := range f.orders {
 			guesses = append(guesses, explain.Guess{Expr: order(list), Cost: cost})
-			cost += 0.1
+			cost += 0.05
 		}
 	}
 	return guesses
 }
 
-// orders gives the ways in which a list may be kept: sorted by whatever it was always seen sorted by, or as given.
-func (f *field) orders() []func(schemas.Expr) schemas.Expr {
+// findOrders gives the ways in which a list may be kept: sorted by whatever it was always seen sorted by, or as given.
+func (f *field) findOrders() []func(schemas.Expr) schemas.Expr {
 	var lists [][]value.V
 	for _, s := range f.distinctSights() {
 		if items := s.value(f).Items(); len(items) > 1 {
@@ -222,7 +360,8 @@ func (f *field) orders() []func(schemas.Expr) schemas.Expr {
 		}
 	}
 	sortedBy := func(key func(value.V) value.V) bool {
-		return share(lists, func(items []value.V) bool {
+		decided := share(lists, func(items []value.V) bool { return !key(items[0]).Equal(key(items[1])) })
+		return decided >= 0.5 && share(lists, func(items []value.V) bool {
 			return slices.IsSortedFunc(items, func(a, b value.V) int { return value.Compare(key(a), key(b)) })
 		}) >= 0.97
 	}
@@ -285,7 +424,7 @@ func (t *setter) timeGuesses(f *field, want []value.V, known explain.Bits) []exp
 	}
 	for _, in := range t.route.inputs {
 		if slices.ContainsFunc(in.values, spellsTime) {
-			cost := inputCost(in, f)
+			cost := t.inputCost(in, f)
 			guesses = append(guesses, explain.Guess{Expr: lang.Call("time", in.expr), Cost: cost + 0.1}, explain.Guess{Expr: lang.Call("day", in.expr), Cost: cost + 1})
 		}
 	}
@@ -328,7 +467,7 @@ func (t *setter) commonOffset(from schemas.Expr, f *field, want []value.V, known
 
 // matcher judges a guess as the engine would store it. Absent leaves the field as it was, and the clock
 // counts if the time wanted falls within the call.
-func (t *setter) matcher(f *field, want, old []value.V) func(int, value.V) bool {
+func (t *setter) matcher(f *field, want, old []value.V, memberships map[effect]membership) func(int, value.V) bool {
 	return func(i int, got value.V) bool {
 		if got.IsAbsent() {
 			if got = old[i]; t.created {
@@ -336,6 +475,9 @@ func (t *setter) matcher(f *field, want, old []value.V) func(int, value.V) bool 
 			}
 		}
 		got, _ = table.Convert(got, f.Type)
+		if m, partly := memberships[t.effects[i]]; partly {
+			return !got.IsNil() && m.allows(got)
+		}
 		if got.Equal(want[i]) || f.format == "" || got.IsNil() || want[i].IsNil() {
 			return got.Equal(want[i])
 		}

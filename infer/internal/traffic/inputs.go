@@ -149,8 +149,11 @@ func (l *learner) markInputs() {
 	}
 }
 
-// subjects are the records that a route names or makes.
+// subjects are the records that a route names or makes, the one that it is about last.
 func (r *route) subjects() []*binding {
+	if n := len(r.bindings); r.item != nil {
+		return append(slices.Clone(r.bindings[:n-2]), r.item, r.bindings[n-2])
+	}
 	if r.created == nil {
 		return r.bindings
 	}

@@ -101,16 +101,25 @@ func (t *setter) explainKind(items [][]value.V, known explain.Bits) ([]schemas.T
 	return []schemas.Template{single}, right
 }
 
-// differenceFor gives what a list of the main record gained or lost, if that counts the items best.
-func (t *setter) differenceFor(items [][]value.V, known explain.Bits) schemas.Expr {
+// focus is the record that the items tell of: the one that the write is about, or one to which it spread.
+func (t *setter) focus() subject {
+	if t.parent != nil && t.parent.via != nil {
+		return *t.parent
+	}
 	main := t.route.main()
+	return subject{expr: schemas.Expr(main.name), entity: main.entity, name: main.name}
+}
+
+// differenceFor gives what a list of that record gained or lost, if that counts the items best.
+func (t *setter) differenceFor(items [][]value.V, known explain.Bits) schemas.Expr {
+	focus := t.focus()
 	var best schemas.Expr
 	bestRight := known.Shared(t.Where(func(i int) bool { return len(items[i]) == 0 }))
-	for _, f := range main.entity.fields {
+	for _, f := range focus.entity.fields {
 		if !f.many || !f.Stored() {
 			continue
 		}
-		now, then := lang.Dot(schemas.Expr(main.name), f.Name), lang.Dot(lang.Call("before", schemas.Expr(main.name)), f.Name)
+		now, then := lang.Dot(focus.expr, f.Name), lang.Dot(lang.Call("before", focus.expr), f.Name)
 		for _, each := range []schemas.Expr{lang.Call("without", now, then), lang.Call("without", then, now)} {
 			column := t.Column(each)
 			if right := known.Shared(t.Where(func(i int) bool { return len(column[i].Items()) == len(items[i]) })); right > bestRight {
@@ -123,7 +132,7 @@ func (t *setter) differenceFor(items [][]value.V, known explain.Bits) schemas.Ex
 
 func (t *setter) explainItem(items [][]value.V, known explain.Bits, each schemas.Expr) (schemas.Template, explain.Bits) {
 	template := schemas.Template{Each: each}
-	switches := func() []explain.Guess { return t.outerSwitches(t.route) }
+	switches := func() []explain.Guess { return t.outerSwitches(t.route, t.focus()) }
 	right := t.Where(func(i int) bool { return len(items[i]) <= 1 })
 	if each == "" {
 		present := t.Where(func(i int) bool { return len(items[i]) > 0 })
@@ -167,11 +176,11 @@ func (t *setter) explainItem(items [][]value.V, known explain.Bits, each schemas
 	return template, known.And(right).Without(t.Where(func(i int) bool { return wrong[i] }))
 }
 
-// itemGuesses are the main record's fields before and after, as they are and as text.
+// itemGuesses are the fields of the record in focus, before and after, as they are and as text.
 func (t *setter) itemGuesses(withItem bool) []explain.Guess {
-	main := t.route.main()
-	name := schemas.Expr(main.name)
-	features := slices.Concat(featuresOf(name, main.entity, 1, 1, (*field).Stored), featuresOf(lang.Call("before", name), main.entity, 1, 1, (*field).Stored))
+	focus := t.focus()
+	features := slices.Concat(featuresOf(focus.expr, focus.entity, 1, 1, (*field).Stored),
+		featuresOf(lang.Call("before", focus.expr), focus.entity, 1, 1, (*field).Stored))
 	features = slices.DeleteFunc(features, func(f feature) bool { return f.Cost > 1 && !f.isPiece() })
 	guesses := rendered(features)
 	for _, f := range features {

@@ -61,6 +61,7 @@ func Learn(events []*schemas.Event) (*schemas.Model, error) {
 		}
 		l.guessing = true
 	}
+	l.findRoles()
 	l.learnViews()
 	l.learnAnswers()
 	l.learnRefusals()
@@ -123,6 +124,7 @@ func (l *learner) survey() {
 		r.findInputs()
 		r.findCreated()
 		r.deletion = r.isDeletion()
+		r.findItem()
 		l.linkListed(r)
 	}
 	for _, r := range l.routes {
@@ -130,7 +132,7 @@ func (l *learner) survey() {
 	}
 	l.markInputs()
 	l.findCallerRecords()
-	l.findRoles()
+	l.findPartial()
 }
 
 // sketch gives the model just enough for the engine to follow the history: what answers show, and deletions.

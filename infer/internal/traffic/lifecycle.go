@@ -3,8 +3,10 @@ package traffic
 import (
 	"net/http"
 	"slices"
+	"strings"
 
 	"holdout/internal/twin"
+	"holdout/internal/twin/lang"
 	"holdout/schemas"
 	"holdout/schemas/value"
 )
@@ -64,6 +66,17 @@ func (r *route) isDeletion() bool {
 	return share(r.good, func(c *call) bool { return b.find(c).seenAfter(c) }) < 0.3
 }
 
+func (r *route) findItem() {
+	n := len(r.bindings)
+	if n < 2 || !r.writes() || r.deletes() || r.created != nil || len(r.inputs) > 0 {
+		return
+	}
+	holds := func(f *field) bool { return f.many && f.Stored() && f.target == r.bindings[n-1].entity }
+	if slices.ContainsFunc(r.bindings[n-2].entity.fields, holds) {
+		r.item = r.bindings[n-1]
+	}
+}
+
 func (r *record) seenAfter(c *call) bool { return r != nil && r.sights[len(r.sights)-1].at > c.at }
 
 // findCascades deletes records along with the one they point at, if they can't do without it and none was
@@ -92,9 +105,8 @@ func (l *learner) findCascades() {
 	}
 }
 
-// findRoles tells what the system keeps by itself from what its users write, and notes the entities of
-// which the copy may lack records.
-func (l *learner) findRoles() {
+// findPartial notes the entities of which the copy may lack records.
+func (l *learner) findPartial() {
 	for _, e := range l.entities {
 		made := slices.ContainsFunc(l.routes, func(r *route) bool { return r.created != nil && r.created.entity == e })
 		unasked := func(r *record) bool {
@@ -102,9 +114,21 @@ func (l *learner) findRoles() {
 		}
 		nestedInRows := slices.ContainsFunc(e.records, func(r *record) bool { return r.sights[0].inRow() })
 		e.partial = !e.exported && !nestedInRows && slices.ContainsFunc(e.records, unasked) && (made || e.owner == nil)
-		for _, f := range e.fields {
-			if !f.input && f.format != "" && f != e.key {
+	}
+}
+
+// findRoles marks the system's bookkeeping: the fields that writes change, but only ever by the clock, by
+// counting or at random.
+func (l *learner) findRoles() {
+	byHand := map[*field]bool{}
+	for _, r := range l.routes {
+		for f, expr := range r.sets {
+			text := string(expr)
+			automatic := f.Unforeseeable || f.format != "" && strings.Contains(text, "now") || strings.Contains(text, string(lang.Dot("old", f.Name))+" ")
+			if byHand[f] = byHand[f] || f.input || !automatic && text != "nil" && text != "0"; automatic && !byHand[f] {
 				f.Role = schemas.RoleDerived
+			} else if byHand[f] {
+				f.Role = schemas.RoleWritable
 			}
 		}
 	}
@@ -114,13 +138,22 @@ func (s *sight) inRow() bool { return s.call == nil }
 
 // noteWrites gives each record the calls that may have changed it: those that name it, or a record that points at it.
 func (l *learner) noteWrites() {
+	subjects := map[*route][]subject{}
+	for _, r := range l.routes {
+		subjects[r] = l.subjectsOf(r, true)
+	}
 	for _, c := range l.calls {
 		if !c.succeeded() || !c.route.writes() {
 			continue
 		}
-		for _, subject := range l.subjectsOf(c.route, true) {
-			if r := l.subjectRecord(subject, l.scope(c, c.at+1)); r != nil && !slices.Contains(r.writes, c) {
-				r.writes = append(r.writes, c)
+		for _, subject := range subjects[c.route] {
+			for _, e := range l.reach(subject, c) {
+				if !slices.Contains(e.record.writes, c) {
+					e.record.writes = append(e.record.writes, c)
+					if subject.via != nil {
+						e.record.spread = append(e.record.spread, c)
+					}
+				}
 			}
 		}
 	}

@@ -98,7 +98,7 @@ func (r *router) split(calls []*call, prefix []twin.Segment) {
 		}
 		segment := twin.Segment{Text: r.segments[c][depth]}
 		if stem, suffix := splitSuffix(segment.Text); varying[stem] {
-			segment = twin.Segment{Param: paramName(prefix), Suffix: suffix}
+			segment = twin.Segment{Param: r.paramName(prefix), Suffix: suffix}
 		}
 		next[segment] = append(next[segment], c)
 	}
@@ -107,11 +107,11 @@ func (r *router) split(calls []*call, prefix []twin.Segment) {
 	}
 }
 
-func paramName(prefix []twin.Segment) string {
+func (r *router) paramName(prefix []twin.Segment) string {
 	name := "key"
 	var taken []string
 	for _, segment := range prefix {
-		if taken = append(taken, segment.Param); segment.Param == "" && segment.Text != "" {
+		if taken = append(taken, segment.Param); segment.Param == "" && segment.Text != "" && len(r.shownAs[segment.Text]) < 2 {
 			name = segment.Text
 		}
 	}

@@ -322,7 +322,8 @@ func (l *learner) openSlots(m *member, objects []placed) bool {
 		if len(firsts) == 0 || len(firsts) > maxSlots || !isKey(objects, key, true) {
 			continue
 		}
-		if !variesWithin(objects, key) && !m.slotsElsewhere(key) {
+		filled := countOf(m.shape.sights, func(s *sight) bool { return len(m.raw(s.object).Items()) > 0 })
+		if dense := len(objects)*5 >= 2*filled*len(firsts); !(dense && variesWithin(objects, key)) && !m.slotsElsewhere(key) {
 			continue
 		}
 		m.kind, m.slotKey = slotsMember, key
@@ -331,6 +332,7 @@ func (l *learner) openSlots(m *member, objects []placed) bool {
 			slot.inner = l.openObject(m.shape, slot, objectsOf(slot))
 			m.inner = append(m.inner, slot)
 		}
+		m.findLabels()
 		return true
 	}
 	return false
@@ -340,4 +342,21 @@ func (m *member) slotsElsewhere(key string) bool {
 	return slices.ContainsFunc(m.shape.entity.shapes, func(s *shape) bool {
 		return slices.ContainsFunc(s.members, func(other *member) bool { return other.name == m.name && other.slotKey == key })
 	})
+}
+
+// findLabels marks the members of slots that describe the slot and not the record, being the same in all records.
+func (m *member) findLabels() {
+	varies := map[string]bool{}
+	for _, slot := range m.inner {
+		for _, inner := range slot.inner {
+			varies[inner.name] = varies[inner.name] || inner.kind != leafMember || len(inner.samples()) != 1
+		}
+	}
+	for _, slot := range m.inner {
+		for _, inner := range slot.inner {
+			if !varies[inner.name] && len(m.shape.sights) >= 10 || inner.name == m.slotKey {
+				inner.kind = labelMember
+			}
+		}
+	}
 }

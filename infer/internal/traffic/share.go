@@ -23,11 +23,42 @@ func shareViews(m *schemas.Model) *schemas.Model {
 			}
 		}
 		if len(renamed) == 0 {
+			nameViews(m)
 			return m
 		}
 		m.Views = kept
 		renameViews(m, renamed)
 	}
+}
+
+// nameViews names each view after its entity, in the order in which the operations come to them.
+func nameViews(m *schemas.Model) {
+	renamed := map[string]string{}
+	var (
+		ordered []schemas.View
+		taken   []string
+		visit   func(name, suffix string)
+	)
+	visit = func(name, suffix string) {
+		i := slices.IndexFunc(m.Views, func(view schemas.View) bool { return view.Name == name })
+		if i < 0 || renamed[name] != "" {
+			return
+		}
+		view := m.Views[i]
+		view.Name = unique(variable(view.Entity, nil)+suffix, func(name string) bool { return slices.Contains(taken, name) })
+		renamed[name], taken, ordered = view.Name, append(taken, view.Name), append(ordered, view)
+		mapMembers(view.Object, func(t *schemas.Template) { visit(t.View, "_nested") })
+	}
+	for _, op := range m.Operations {
+		if op.Answer.Body != nil {
+			mapTemplate(*op.Answer.Body, func(t *schemas.Template) { visit(t.View, "") })
+		}
+	}
+	for _, source := range m.Imports {
+		visit(source.View, "_row")
+	}
+	m.Views = ordered
+	renameViews(m, renamed)
 }
 
 // bare leaves out the support, which differs between views that are the same.

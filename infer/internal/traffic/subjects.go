@@ -2,11 +2,10 @@ package traffic
 
 import (
 	"slices"
-	"sort"
 
+	"holdout/infer/internal/explain"
 	"holdout/internal/twin/lang"
 	"holdout/schemas"
-	"holdout/schemas/value"
 )
 
 // subject is a record that a write may change.
@@ -15,6 +14,9 @@ type subject struct {
 	entity *entity
 	// name is set if the expression is a variable.
 	name string
+	// each, if set, lists the records of via that point at the main one; expr then reads `item`.
+	each schemas.Expr
+	via  *entity
 }
 
 // main is the record that a write is about.
@@ -30,7 +32,7 @@ func (r *route) main() *binding {
 func (l *learner) subjectsOf(r *route, all bool) []subject {
 	var subjects []subject
 	for _, b := range slices.Backward(r.subjects()) {
-		subjects = append(subjects, subject{schemas.Expr(b.name), b.entity, b.name})
+		subjects = append(subjects, subject{expr: schemas.Expr(b.name), entity: b.entity, name: b.name})
 	}
 	main := r.main()
 	if main == nil {
@@ -47,77 +49,60 @@ func (l *learner) subjectsOf(r *route, all bool) []subject {
 			subjects = append(subjects, subject{expr: lang.Dot(lang.Call("before", schemas.Expr(main.name)), f.Name), entity: f.target})
 		}
 	}
+	if main != r.created && !r.deletes() {
+		subjects = append(subjects, l.linkedSubjects(main)...)
+	}
 	return subjects
+}
+
+// linkedSubjects are the records to which a change may spread: those with a like field that point at the
+// record, or are joined to it by a record that points at both.
+func (l *learner) linkedSubjects(main *binding) []subject {
+	alike := func(e *entity) bool {
+		return slices.ContainsFunc(e.fields, func(f *field) bool {
+			own := main.entity.field(f.Name)
+			return own != nil && own.mutable && f.mutable && f.input && f.format == "" && (f.Type != schemas.TypeText || explain.Distinct(f.values(), 12) != nil)
+		})
+	}
+	var subjects []subject
+	for _, link := range l.linksTo(main.entity) {
+		if link.many {
+			continue
+		}
+		each := link.listFor(schemas.Expr(main.name))
+		if alike(link.entity) {
+			subjects = append(subjects, subject{expr: "item", entity: link.entity, each: each, via: link.entity})
+		}
+		for _, other := range link.entity.fields {
+			if other != link && other.target == main.entity && !other.many && link.entity != main.entity && alike(other.target) {
+				subjects = append(subjects, subject{expr: lang.Dot("item", other.Name), entity: other.target, each: each, via: link.entity})
+			}
+		}
+	}
+	return subjects
+}
+
+// reach gives the records that a subject is in a call.
+func (l *learner) reach(s subject, c *call) []effect {
+	const maxItems = 10
+	scopes := []*lang.Scope{l.scope(c, c.at+1)}
+	if outer := scopes[0]; s.each != "" {
+		scopes = nil
+		for _, item := range spread(l.cache.Eval(s.each, outer).Each(), maxItems) {
+			scopes = append(scopes, outer.With("item", item))
+		}
+	}
+	var effects []effect
+	for _, scope := range scopes {
+		v := l.cache.Eval(s.expr, scope)
+		if r := s.entity.byKey[scope.As(v, scope.Schema.Entity(s.entity.name).Self).Key()]; r != nil {
+			effects = append(effects, effect{c, scope, r})
+		}
+	}
+	return effects
 }
 
 func (e *entity) changes() bool {
 	return slices.ContainsFunc(e.fields, func(f *field) bool { return f.mutable && f.Computed == "" })
 }
 
-func (l *learner) subjectRecord(s subject, scope *lang.Scope) *record {
-	v := l.cache.Eval(s.expr, scope)
-	if v.IsNil() {
-		return nil
-	}
-	return s.entity.byKey[scope.As(v, scope.Schema.Entity(s.entity.name).Self).Key()]
-}
-
-// mayChange reports whether a later or earlier write could be why a field differs. One of the same kind
-// that doesn't name a field that callers set is taken to leave it alone.
-func (w *call) mayChange(f *field, like *call, l *learner) bool {
-	if !f.input || w.route != like.route || w.Request.Body.IsAbsent() {
-		return true
-	}
-	body := lang.NewScope(&lang.World{}).With("body", lang.Plain(w.Request.Body))
-	return slices.ContainsFunc(w.route.namesakes(f), func(in *input) bool { return !l.cache.Eval(in.expr, body).IsAbsent() })
-}
-
-func (r *route) namesakes(f *field) []*input {
-	found, known := r.namesakesOf[f]
-	if !known {
-		found = slices.DeleteFunc(slices.Clone(r.inputs), func(in *input) bool { return in.likeness(f) < 0.7 })
-		if r.namesakesOf == nil {
-			r.namesakesOf = map[*field][]*input{}
-		}
-		r.namesakesOf[f] = found
-	}
-	return found
-}
-
-// disturbed reports whether a write other than c, from the event at from through the one at to, may have changed the field.
-func (l *learner) disturbed(r *record, f *field, c *call, from, to int) bool {
-	i := sort.Search(len(r.writes), func(i int) bool { return r.writes[i].at >= from })
-	for ; i < len(r.writes) && r.writes[i].at <= to; i++ {
-		if r.writes[i] != c && r.writes[i].mayChange(f, c, l) {
-			return true
-		}
-	}
-	return false
-}
-
-// after gives the value that a write left in a field: the next one seen, if no other write came between.
-// Until the timeline holds the effects of writes, the value before must be as sure.
-func (l *learner) after(r *record, f *field, c *call, created bool) value.V {
-	next := sort.Search(len(r.sights), func(i int) bool { return r.sights[i].at >= c.at })
-	if !created && !l.guessing {
-		last := next - 1
-		for last >= 0 && r.sights[last].value(f).IsAbsent() {
-			last--
-		}
-		if last < 0 || l.disturbed(r, f, c, r.sights[last].at+1, c.at) {
-			return value.Absent()
-		}
-	}
-	for _, s := range r.sights[next:] {
-		if v := s.value(f); !v.IsAbsent() {
-			if l.disturbed(r, f, c, c.at, s.at) {
-				break
-			}
-			return v
-		}
-	}
-	if created {
-		return r.implied[f]
-	}
-	return value.Absent()
-}

@@ -50,9 +50,13 @@ type route struct {
 	source *field
 	// created is the record that the route makes, if any.
 	created *binding
+	// item is the last binding, if the route adds it to or removes it from a list of the one before.
+	item *binding
 	op      schemas.Operation
 	// deletion is set if the route deletes the record of its last binding.
 	deletion bool
+	// sets has what its steps give to fields.
+	sets map[*field]schemas.Expr
 	// cursor is the parameter that goes on from an earlier page, if any.
 	cursor string
 
@@ -121,6 +125,8 @@ type record struct {
 	sights []*sight
 	// writes are the calls that may have changed it.
 	writes []*call
+	// spread are those of them that were about a linked record.
+	spread []*call
 	// implied has the values of fields that no answer shows.
 	implied map[*field]value.V
 }
@@ -148,6 +154,7 @@ type field struct {
 	format string
 	// mutable fields were seen to change; input fields have a namesake in some request; implied ones are never shown.
 	mutable, input, implied bool
+	orders []func(schemas.Expr) schemas.Expr
 	telling                 *bool
 }
 
@@ -192,6 +199,7 @@ const (
 	leafMember   memberKind = iota
 	objectMember            // a plain object, whose members become fields with dotted names
 	slotsMember             // a list with a fixed place for each of a few names, such as custom fields
+	labelMember // a member of a slot that is always the same
 	recordMember            // a record or a list of records
 )
 
@@ -212,6 +220,7 @@ type member struct {
 	by      *field
 	byValue map[string]value.V
 	format  string
+	distinct []value.V
 	// showsNull and showsEmpty say whether null and [] were seen; omits that a missing member means unset.
 	showsNull, showsEmpty, omits bool
 }
@@ -246,7 +255,7 @@ func leaves(members []*member) []*member {
 	for _, m := range members {
 		if m.kind == objectMember || m.kind == slotsMember {
 			found = append(found, leaves(m.inner)...)
-		} else {
+		} else if m.kind != labelMember {
 			found = append(found, m)
 		}
 	}

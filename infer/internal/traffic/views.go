@@ -26,9 +26,16 @@ type evidence struct {
 func (l *learner) learnViews() {
 	for _, s := range l.shapes {
 		sights := slices.DeleteFunc(slices.Clone(s.sights), (*sight).inRow)
-		if len(sights) > 0 {
-			l.views[s] = l.members(s.members, l.viewEvidence(s, varied(spread(sights, 6000), 400, (*sight).situation)))
+		if len(sights) == 0 {
+			continue
 		}
+		sample := varied(spread(sights, 6000), 300, (*sight).situation)
+		if s.outer == nil {
+			// A rare parameter may show a member of its own.
+			oneEach := slices.CompactFunc(slices.Clone(sights), func(a, b *sight) bool { return a.call == b.call })
+			sample = slices.Concat(sample, spread(oneEach, 2500))
+		}
+		l.views[s] = l.members(s.members, l.viewEvidence(s, sample))
 	}
 }
 
@@ -92,6 +99,8 @@ func (l *learner) template(m *member, e *evidence) (t schemas.Template, ok bool)
 		for _, slot := range l.members(m.inner, e) {
 			t.List = append(t.List, slot.Template)
 		}
+	case m.kind == labelMember:
+		t.Value = lang.Literal(m.samples()[0])
 	case m.isFaithful():
 		t = m.storedTemplate()
 	case m.kind == recordMember:

@@ -33,6 +33,7 @@ func (l *learner) learnWrites() {
 			continue
 		}
 		calls := varied(r.good, maxWriteCalls, func(c *call) string { return skeleton(c.Request.Body, true) })
+		r.sets = map[*field]schemas.Expr{}
 		var steps, onTheSide []schemas.Step
 		taken := map[*call][]*record{}
 		for i, s := range l.subjectsOf(r, false) {
@@ -42,7 +43,9 @@ func (l *learner) learnWrites() {
 				continue
 			}
 			if step, ok := l.learnStep(r, s, effects, i == 0); ok {
-				step.When = when
+				if step.When = when; s.via != nil && len(steps) > 0 {
+					shareStamps(&step, steps[0], s.entity, r.main().entity)
+				}
 				steps = append(steps, step)
 			}
 			if l.guessing {
@@ -53,18 +56,34 @@ func (l *learner) learnWrites() {
 	}
 }
 
+// shareStamps gives a record to which a change spreads the stamps of the record that it spreads from. They
+// are too seldom seen there to be learned again.
+func shareStamps(step *schemas.Step, main schemas.Step, e, from *entity) {
+	var changed []value.V
+	step.Set = slices.DeleteFunc(step.Set, func(m schemas.Member) bool { return e == from && e.field(m.Name).isStamp() })
+	for _, m := range step.Set {
+		changed = append(changed, value.Text(m.Name))
+	}
+	for _, m := range main.Set {
+		if e == from && main.Update != "" && e.field(m.Name).isStamp() {
+			m.When = lang.Call("changed", "record", lang.Literal(value.List(changed...)))
+			step.Set = append(step.Set, m)
+			delete(step.Support, m.Name)
+		}
+	}
+}
+
 // effectsOn gives the calls in which a subject is a record that no earlier subject is. If that is only so
 // for the record that a reference has just left, it also gives that condition.
 func (l *learner) effectsOn(s subject, calls []*call, taken map[*call][]*record) (effects []effect, when schemas.Expr) {
 	repeated := false
 	for _, c := range calls {
-		scope := l.scope(c, c.at+1)
-		switch r := l.subjectRecord(s, scope); {
-		case r == nil:
-		case slices.Contains(taken[c], r):
-			repeated = true
-		default:
-			taken[c], effects = append(taken[c], r), append(effects, effect{c, scope, r})
+		for _, e := range l.reach(s, c) {
+			if slices.Contains(taken[c], e.record) {
+				repeated = true
+			} else {
+				taken[c], effects = append(taken[c], e.record), append(effects, e)
+			}
 		}
 	}
 	if rest, ok := strings.CutPrefix(string(s.expr), "before("); ok && repeated && !calls[0].route.deletes() {
@@ -72,6 +91,8 @@ func (l *learner) effectsOn(s subject, calls []*call, taken map[*call][]*record)
 	}
 	return effects, when
 }
+
+func (f *field) isStamp() bool { return f.format != "" && !f.input }
 
 // rank orders the fields of a step, each of which may be explained by those of lower rank.
 func (f *field) rank() int {
@@ -99,6 +120,8 @@ type setter struct {
 	subject subject
 	effects []effect
 	created bool
+	// parent is the record that a child is made for.
+	parent *subject
 	// context is what can be read from the call's other records.
 	context        []feature
 	conditions     map[int]func() []explain.Condition
@@ -113,7 +136,7 @@ func (l *learner) newSetter(r *route, s subject, effects []effect, created bool)
 		old.Past = true
 		return e.scope.With("old", old).With("record", record)
 	})
-	settled := func(f *field) bool { return f.Role == schemas.RoleWritable && len(f.Children) == 0 }
+	settled := func(f *field) bool { return !f.isStamp() && len(f.Children) == 0 }
 	for _, b := range r.subjects() {
 		if b.name == s.name {
 			continue
@@ -136,7 +159,7 @@ func (l *learner) newSetter(r *route, s subject, effects []effect, created bool)
 
 func (l *learner) learnStep(r *route, s subject, effects []effect, isMain bool) (schemas.Step, bool) {
 	created := isMain && r.created != nil
-	step := schemas.Step{Update: s.expr}
+	step := schemas.Step{Each: s.each, Update: s.expr}
 	if created {
 		step = schemas.Step{Create: s.entity.name, As: s.name}
 	}
@@ -158,13 +181,23 @@ func (t *setter) fill(step *schemas.Step) {
 		}
 		if template, support, ok := t.solve(f); ok {
 			step.Set = append(step.Set, schemas.Member{Name: f.Name, Template: template})
-			step.Support[f.Name] = support
+			step.Support[f.Name], t.route.sets[f] = support, template.Value
 		}
 	}
 }
 
 func (t *setter) solve(f *field) (schemas.Template, schemas.Support, bool) {
-	want, known := wanted(t.effects, func(e effect) value.V { return t.after(e.record, f, e.call, t.created) })
+	memberships := map[effect]membership{}
+	want, known := wanted(t.effects, func(e effect) value.V {
+		v := t.after(e.record, f, e.call, t.created)
+		if v.IsAbsent() && f.many && f.target != nil && f.By == "" {
+			if m, ok := t.membershipAfter(e.record, f, e.call); ok {
+				memberships[e] = m
+				return m.shown
+			}
+		}
+		return v
+	})
 	if known.Count() == 0 {
 		return t.unseen(f)
 	}
@@ -176,7 +209,7 @@ func (t *setter) solve(f *field) (schemas.Template, schemas.Support, bool) {
 	features := t.features(f)
 	p := explain.Problem{
 		Examples: t.Examples, Want: want, Known: known, Guesses: t.guesses(f, features, want, known),
-		Conditions: t.conditionsFor(f), Matches: t.matcher(f, want, old),
+		Conditions: t.conditionsFor(f), Matches: t.matcher(f, want, old, memberships),
 	}
 	if f.target == nil && f.format == "" {
 		p.Pieces = slices.Concat(t.route.echoes([]*call{t.effects[0].call}), piecesOf(features))
@@ -192,13 +225,23 @@ func (t *setter) solve(f *field) (schemas.Template, schemas.Support, bool) {
 		f.entity.unforeseeable = f.entity.unforeseeable || f == f.entity.key
 	case f == f.entity.key && f.Type == schemas.TypeInteger && s.Share() < 0.98:
 		template.Value, f.entity.unforeseeable = nextOf(f), true
-	case t.created && s.Share() < 0.95 && f.Type == schemas.TypeJSON && f.many && f.target == nil:
-		if list, ok := t.explainItems(want, known); ok && list.Support.Right > support.Right {
+	case t.created && !f.input && f.many && f.target == nil:
+		if list, ok := t.explainItems(want, known); ok && list.Support.Right >= support.Right {
 			template, support = list, *list.Support
 			template.Support = nil
 		}
 	}
-	return template, support, template.Value != "absent" || t.created
+	return template, support, t.created || t.isProven(s, support)
+}
+
+// isProven reports whether an update does better than leaving the field alone. What the request says of
+// the record that it names is taken at its word.
+func (t *setter) isProven(s explain.Solution, support schemas.Support) bool {
+	lead := support.Right - support.Baseline
+	if t.subject.name == "" {
+		return lead >= 2
+	}
+	return lead >= 1 || lead == 0 && s.Default.Expr != "absent" && s.Default.Cost < 0.7
 }
 
 // unseen guesses at a field whose value after the write was never seen.
@@ -207,7 +250,7 @@ func (t *setter) unseen(f *field) (schemas.Template, schemas.Support, bool) {
 		return schemas.Template{Value: "[]"}, schemas.Support{}, true
 	}
 	for _, in := range t.route.inputs {
-		if in.likeness(f) == 1 && t.subject.name == t.route.main().name && in.isList() == f.many && f.target == nil {
+		if in.likeness(f) == 1 && t.isMain() && in.isList() == f.many && f.target == nil {
 			return schemas.Template{Value: in.expr}, schemas.Support{}, true
 		}
 	}

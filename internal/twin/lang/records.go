@@ -106,8 +106,8 @@ func fields(s *Scope, a []Val) Val {
 
 func before(_ *Scope, a []Val) Val { return Val{V: a[0].V, To: a[0].To, Past: true} }
 
-// changed is changed("field") of `record`, changed(record, "field"), or changed(record) for any field
-// that people set.
+// changed is changed("field") of `record`, changed(record, "field") or with a list of fields for any
+// of them, or changed(record) for any field that people set.
 func changed(s *Scope, a []Val) Val {
 	if len(a) == 1 && a[0].To == nil {
 		a = []Val{s.Var("record"), a[0]}
@@ -119,7 +119,7 @@ func changed(s *Scope, a []Val) Val {
 	now.Rec, then.Rec = s.Resolve(now), s.Resolve(then)
 	differs := func(name string) bool { return !Same(s.Member(now, name).V, s.Member(then, name).V) }
 	if len(a) == 2 {
-		return truth(differs(a[1].String()))
+		return truth(slices.ContainsFunc(a[1].Each(), func(name Val) bool { return differs(name.String()) }))
 	}
 	e := a[0].To.Entity
 	return truth(slices.ContainsFunc(e.Stored, func(name string) bool {
