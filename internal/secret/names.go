@@ -145,12 +145,12 @@ func isCredential(name, text string, where place) bool {
 	if blank := strings.ToLower(strings.Trim(text, " *•[]<>-?")); blank == "" || blanks[blank] {
 		return false
 	}
-	switch {
-	case told == ifRandom:
+	switch told {
+	case ifRandom:
 		return where != inBody && looksRandom(text) || where == inHeader && uuid.MatchString(text)
-	case told == ifOpaque:
+	case ifOpaque:
 		return couldBeToken(text) && (where != inBody || looksRandom(text))
-	case told == ifToken:
+	case ifToken:
 		return couldBeToken(text) || where != inBody && strings.EqualFold(name, "token") ||
 			where == inHeader && strings.HasSuffix(strings.ToLower(name), "token")
 	}

@@ -42,10 +42,11 @@ func appendBlock(out []byte, source int32, ids, body []byte) ([]byte, error) {
 	out = append(out, make([]byte, headerSize+len(ids)+s2.MaxEncodedLen(len(body)))...)
 	copy(out[start+headerSize:], ids)
 	packed := s2.Encode(out[bodyStart:], body)
-	head := append(out[start:start], magic...)
-	for _, field := range []uint32{uint32(source), uint32(len(ids) / idSize), uint32(len(packed)), checksum(ids), checksum(packed)} {
-		head = binary.LittleEndian.AppendUint32(head, field)
+	head := out[start:]
+	copy(head, magic)
+	for i, field := range []uint32{uint32(source), uint32(len(ids) / idSize), uint32(len(packed)), checksum(ids), checksum(packed)} {
+		binary.LittleEndian.PutUint32(head[4+4*i:], field)
 	}
-	binary.LittleEndian.PutUint32(out[start+len(head):], checksum(head))
+	binary.LittleEndian.PutUint32(head[headerSize-4:], checksum(head[:headerSize-4]))
 	return out[:bodyStart+len(packed)], nil
 }
