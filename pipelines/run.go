@@ -66,7 +66,7 @@ func agentName(command []string) string {
 
 func (e Env) trial(ctx context.Context, a *assignment, options RunOptions, environment *agent.Environment, trial int) (*schemas.Run, error) {
 	run, duty := a.begin(cmp.Or(options.Agent, agentName(options.Command)), trial), a.duty
-	served := front.New(a.model, a.freshCopy(), a.secrets, duty.AsOf)
+	served := front.New(a.model, a.freshCopy(), a.secrets, duty.AsOf, front.Options{Discreet: true})
 	server, err := front.Listen(":0", served)
 	if err != nil {
 		return nil, err

@@ -48,7 +48,7 @@ func (e Env) Serve(ctx context.Context, options ServeOptions, ready func(*Servin
 		return err
 	}
 	serving := &Serving{At: e.moment(b, options.At), Tokens: map[string]string{}, Proof: proofOf(w, b)}
-	served := front.New(b.Model, b.copies(serving.At)(), key, serving.At)
+	served := front.New(b.Model, b.copies(serving.At)(), key, serving.At, front.Options{})
 	for _, name := range options.Callers {
 		caller, advice := findCaller(b.Model, name)
 		if caller == nil {

@@ -52,8 +52,7 @@ func (f *Front) holdClock(r *http.Request) schemas.Response {
 func (f *Front) reset(r *http.Request) schemas.Response {
 	f.mu.Lock()
 	f.engine.Reset()
-	f.clock.restart()
-	f.journal = nil
+	f.restart()
 	f.mu.Unlock()
 	return f.readClock(r)
 }

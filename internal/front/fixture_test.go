@@ -32,7 +32,7 @@ type served struct {
 }
 
 // serve serves a model whose first entity has these records.
-func serve(t *testing.T, model *schemas.Model, records ...string) *served {
+func serve(t *testing.T, model *schemas.Model, options Options, records ...string) *served {
 	t.Helper()
 	builder := table.NewBuilder(model.Entities[0].Name, model.Entities[0].Key)
 	for _, text := range records {
@@ -41,7 +41,7 @@ func serve(t *testing.T, model *schemas.Model, records ...string) *served {
 	}
 	program := must(twin.Compile(model))
 	engine := program.NewCopy(program.Base([]*table.Table{builder.Finish()}, schemas.Through(moment)), 1)
-	s := &served{Front: New(model, engine, must(secret.Load(must(workspace.Open(t.TempDir())))), moment)}
+	s := &served{Front: New(model, engine, must(secret.Load(must(workspace.Open(t.TempDir())))), moment, options)}
 	server := must(Listen(":0", s))
 	control := must(Listen("0", s.Control(server.URL)))
 	t.Cleanup(server.Close)
@@ -62,13 +62,16 @@ func standard(t *testing.T) *served {
 	for i := range model.Entities {
 		model.Operations = append(model.Operations, twin.StandardOperations(&model.Entities[i])...)
 	}
-	return serve(t, model, `{"id":1,"state":"New","cost":1.50}`, `{"id":2,"state":null}`)
+	return serve(t, model, Options{}, `{"id":1,"state":"New","cost":1.50}`, `{"id":2,"state":null}`)
+}
+
+func recordedModel() *schemas.Model {
+	return must(must(modelfile.Parse("recorded.yaml", must(os.ReadFile("testdata/recorded.yaml")))).Model())
 }
 
 func recorded(t *testing.T) *served {
 	t.Helper()
-	model := must(must(modelfile.Parse("recorded.yaml", must(os.ReadFile("testdata/recorded.yaml")))).Model())
-	return serve(t, model, `{"id":1,"name":"Ann"}`, `{"id":2,"name":"Bo"}`)
+	return serve(t, recordedModel(), Options{}, `{"id":1,"name":"Ann"}`, `{"id":2,"name":"Bo"}`)
 }
 
 type reply struct {

@@ -7,13 +7,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	mathrand "math/rand/v2"
 	"net/http"
 	"slices"
 	"strconv"
 	"sync"
 	"time"
 
+	"holdout/internal/pace"
 	"holdout/internal/secret"
+	"holdout/internal/shift"
 	"holdout/internal/twin"
 	"holdout/schemas"
 	"holdout/schemas/value"
@@ -31,10 +34,25 @@ type Engine interface {
 	Reset()
 }
 
+// Options say how a copy appears to its clients. The zero value serves it as it is.
+type Options struct {
+	// Discreet is for an agent under test: no answer explains a gap of the copy, or shows a credential's hash as one.
+	Discreet bool
+	// Shift moves the times that clients see and send. The journal keeps the copy's own.
+	Shift shift.Shift
+	// Latency and Limit may be nil.
+	Latency *pace.Latency
+	Limit   *pace.Limit
+	// Uncovered, if set, is told of each uncovered call, one at a time.
+	Uncovered func(*schemas.Action)
+}
+
 // Front answers HTTP requests from a copy.
 type Front struct {
-	model *schemas.Model
-	key   *secret.Key
+	model   *schemas.Model
+	key     *secret.Key
+	options Options
+	times   *shift.Calls
 
 	// mu keeps the journal in the order in which the copy took the calls, and makes a reset whole.
 	mu      sync.Mutex
@@ -42,19 +60,45 @@ type Front struct {
 	clock   clock
 	journal []schemas.Action
 	// tokens has, for the hash of each minted token, the recorded credential that it stands for.
-	tokens map[string]string
+	tokens  map[string]string
+	veil    veil
+	limiter *pace.Limiter
+	random  *mathrand.Rand
 }
 
 // New starts a copy's clock at its moment.
-func New(model *schemas.Model, engine Engine, key *secret.Key, moment time.Time) *Front {
+func New(model *schemas.Model, engine Engine, key *secret.Key, moment time.Time, options Options) *Front {
 	// A recorded API shows times in its own format. The standard API shows what it is given.
 	tick := time.Microsecond
 	if isStandard(model) {
 		tick = time.Second
 	}
-	f := &Front{model: model, key: key, engine: engine, clock: clock{moment: moment.UTC(), tick: tick}, tokens: map[string]string{}}
-	f.clock.restart()
+	f := &Front{
+		model: model, key: key, options: options, times: options.Shift.Calls(model),
+		engine: engine, clock: clock{moment: moment.UTC(), tick: tick}, tokens: map[string]string{}, veil: veil{key, map[string]string{}},
+	}
+	f.restart()
 	return f
+}
+
+func (f *Front) restart() {
+	f.clock.restart()
+	f.journal, f.limiter = nil, f.options.Limit.Start()
+	f.random = mathrand.New(mathrand.NewPCG(1, 0)) // so that the same calls wait alike in every run
+}
+
+// RestartClock sets the clock back to the copy's moment.
+func (f *Front) RestartClock() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.clock.restart()
+}
+
+// Now is the time as clients see it.
+func (f *Front) Now() time.Time {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.clock.now().Add(f.options.Shift.By())
 }
 
 func isStandard(model *schemas.Model) bool { return len(model.Origins) == 0 }
@@ -80,14 +124,34 @@ func (f *Front) Outcome() ([]schemas.Action, []schemas.Change) {
 }
 
 func (f *Front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	arrived := time.Now()
 	request, own := f.parse(w, r)
 	if own == nil && isStandard(f.model) && request.Method == http.MethodGet && request.Path == documentPath {
 		document := describe(f.model, request.Origin)
 		own = &document
 	}
-	response, now := f.call(&request, own)
-	w.Header().Set("Date", now.Format(http.TimeFormat))
+	f.times.Request(&request)
+	response, takes := f.call(&request, own)
+	if takes > 0 {
+		select {
+		case <-time.After(takes - time.Since(arrived)):
+		case <-r.Context().Done():
+		}
+	}
+	w.Header().Set("Date", f.Now().Format(http.TimeFormat))
 	send(w, &response)
+}
+
+// Refused writes into the journal a call that was too faulty to become a request.
+func (f *Front) Refused(method, path string, body []byte) {
+	request := schemas.Request{Method: method, Path: f.key.SweepText(path)}
+	exchange := secret.Exchange{Method: method, URL: "http://host/", RequestBody: body}
+	if call, err := f.key.Scrubber().Call(&exchange); err == nil {
+		f.key.SweepCall(call)
+		request.Body = call.Request.Body
+	}
+	f.times.Request(&request)
+	f.call(&request, &schemas.Response{Status: http.StatusBadRequest})
 }
 
 // parse gives a response if the request is too broken to reach the copy.
@@ -106,22 +170,61 @@ func (f *Front) parse(w http.ResponseWriter, r *http.Request) (schemas.Request, 
 	return schemas.Request{Method: r.Method, Path: f.key.SweepText(r.URL.EscapedPath())}, &refusal
 }
 
-// call asks the copy, unless the front has its own answer, and writes the journal.
-func (f *Front) call(request *schemas.Request, own *schemas.Response) (schemas.Response, time.Time) {
+// call asks the copy, unless the front has its own answer, and writes the journal. It gives the answer as
+// the client is to see it, and how long the real system might take over it.
+func (f *Front) call(request *schemas.Request, own *schemas.Response) (response schemas.Response, takes time.Duration) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	now := f.clock.now()
-	var result twin.Result
-	if own != nil {
-		result.Response = *own
-	} else {
-		result = f.ask(request, now)
+	f.identify(request)
+	var (
+		result  twin.Result
+		limits  schemas.Headers
+		refusal *schemas.Response
+	)
+	if f.limiter != nil {
+		limits, refusal = f.limiter.Take(pace.Caller(request), now.Add(f.options.Shift.By()))
 	}
-	f.journal = append(f.journal, schemas.Action{
+	switch {
+	case refusal != nil:
+		result.Response = f.tooMany(refusal, request.Origin)
+	case own != nil:
+		result.Response = f.plain(own, false)
+	default:
+		if result = f.ask(request, now); f.inOwnWords(&result) {
+			result.Response = f.plain(&result.Response, result.Uncovered != "")
+		}
+		if f.options.Latency != nil {
+			takes = f.options.Latency.Draw(result.Route, f.random)
+		}
+	}
+	f.record(request, &result, now)
+	response = result.Response
+	if f.times.Response(&response); f.options.Discreet && !isStandard(f.model) {
+		f.veil.cover(&response)
+	}
+	response.Headers = override(response.Headers, limits)
+	return response, takes
+}
+
+// identify gives a request the recorded credentials that its tokens stand for.
+func (f *Front) identify(request *schemas.Request) {
+	f.veil.uncover(request)
+	for i, credential := range request.Credentials {
+		if recorded, minted := f.tokens[credential]; minted {
+			request.Credentials[i] = recorded
+		}
+	}
+}
+
+func (f *Front) record(request *schemas.Request, result *twin.Result, now time.Time) {
+	action := schemas.Action{
 		Seq: len(f.journal) + 1, Time: now, Method: request.Method, Path: request.Path, Query: request.Query, Body: request.Body,
 		Status: result.Response.Status, Route: result.Route, Caller: result.Caller, Uncovered: result.Uncovered, Changes: result.Changes,
-	})
-	return result.Response, now
+	}
+	if f.journal = append(f.journal, action); action.Uncovered != "" && f.options.Uncovered != nil {
+		f.options.Uncovered(&action)
+	}
 }
 
 func (f *Front) ask(request *schemas.Request, now time.Time) (result twin.Result) {
@@ -132,11 +235,6 @@ func (f *Front) ask(request *schemas.Request, now time.Time) (result twin.Result
 			result.Response = failure(http.StatusInternalServerError, result.Uncovered)
 		}
 	}()
-	for i, credential := range request.Credentials {
-		if recorded, minted := f.tokens[credential]; minted {
-			request.Credentials[i] = recorded
-		}
-	}
 	return f.engine.Do(request, now)
 }
 
@@ -155,7 +253,7 @@ func send(w http.ResponseWriter, response *schemas.Response) {
 	w.Header()["Content-Type"] = nil // or net/http would guess one
 	for _, header := range response.Headers {
 		if !slices.Contains(ownHeaders, http.CanonicalHeaderKey(header.Name)) {
-			w.Header().Add(header.Name, header.Value)
+			w.Header()[header.Name] = append(w.Header()[header.Name], header.Value) // in the recorded spelling
 		}
 	}
 	var body []byte

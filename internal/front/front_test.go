@@ -129,7 +129,7 @@ func TestRecordedCopyShowsOnlyTheRequestsHostAndRoutes(t *testing.T) {
 	if made.want(t, 201, `"url":"http://copy.test:81/notes/1"`).header.Get("Location") != "http://copy.test:81/notes/1" {
 		t.Error(made.header)
 	}
-	ask(t, "GET", s.url+"/openapi.json", "").want(t, 501, "no operation")
+	ask(t, "GET", s.url+"/openapi.json", "").want(t, 501, "Not Implemented")
 }
 
 func TestATakenPortIsAnInputError(t *testing.T) {

@@ -2,7 +2,10 @@ package front
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
+	"io"
+	"log"
 	"net"
 	"net/http"
 	"strings"
@@ -30,6 +33,15 @@ type Server struct {
 
 // Listen serves an address. One without a host is on loopback, and port 0 picks a free one.
 func Listen(address string, handler http.Handler) (*Server, error) {
+	listener, err := Open(address)
+	if err != nil {
+		return nil, err
+	}
+	return Serve(listener, handler, nil), nil
+}
+
+// Open takes an address as Listen does, for a handler that must know it beforehand.
+func Open(address string) (net.Listener, error) {
 	if !strings.Contains(address, ":") {
 		address = ":" + address
 	}
@@ -40,11 +52,21 @@ func Listen(address string, handler http.Handler) (*Server, error) {
 	if err != nil {
 		return nil, &schemas.InputError{Cause: err.Error(), Advice: "give a free address such as 127.0.0.1:8080, or port 0 for any"}
 	}
+	return listener, nil
+}
+
+// Serve serves a listener, with TLS if there is a configuration.
+func Serve(listener net.Listener, handler http.Handler, secure *tls.Config) *Server {
+	scheme := "http://"
+	if secure != nil {
+		scheme, listener = "https://", tls.NewListener(listener, secure)
+	}
 	failed := make(chan error, 1)
 	s := &Server{
-		URL: "http://" + listener.Addr().String(), Exposed: !listener.Addr().(*net.TCPAddr).IP.IsLoopback(), Failed: failed,
+		URL: scheme + listener.Addr().String(), Exposed: !listener.Addr().(*net.TCPAddr).IP.IsLoopback(), Failed: failed,
 		server: &http.Server{
 			Handler: handler, MaxHeaderBytes: 256 << 10,
+			ErrorLog:          log.New(io.Discard, "", 0), // a failed handshake is the client's to report
 			ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, WriteTimeout: 2 * time.Minute,
 			// An agent may think for long between two calls on one connection.
 			IdleTimeout: 30 * time.Minute,
@@ -55,7 +77,7 @@ func Listen(address string, handler http.Handler) (*Server, error) {
 			failed <- err
 		}
 	}()
-	return s, nil
+	return s
 }
 
 // Close lets calls in progress finish, briefly, and frees the port.
