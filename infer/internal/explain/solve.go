@@ -26,6 +26,8 @@ type Problem struct {
 	Conditions func() []Condition
 	// NoConstants leaves out the guess that the value is always the same.
 	NoConstants bool
+	// Cautious makes a constant a costly default, for where a wrong one would wipe out a value.
+	Cautious bool
 }
 
 // Solution is a default with exceptions.
@@ -59,7 +61,8 @@ func (p Problem) Solve() Solution {
 	if p.Matches == nil {
 		p.Matches = func(i int, got value.V) bool { return got.Equal(p.Want[i]) }
 	}
-	guesses := p.try(slices.Concat(p.Guesses, p.constants(), []Guess{{"absent", 30}}))
+	constants := p.constants()
+	guesses := p.try(slices.Concat(p.Guesses, constants, []Guess{{"absent", 30}}))
 	total := p.Known.Count()
 	rank := func() {
 		slices.SortStableFunc(guesses, func(a, b tried) int {
@@ -75,10 +78,15 @@ func (p Problem) Solve() Solution {
 	}
 	var best Solution
 	for i, start := range guesses[:min(len(guesses), triedDefaults)] {
-		if s := p.refine(start, guesses); i == 0 || s.Bits < best.Bits {
+		s := p.refine(start, guesses)
+		risky := p.Cautious && slices.Contains(constants, start.Guess)
+		if risky {
+			s.Bits += 15
+		}
+		if i == 0 || s.Bits < best.Bits {
 			best = s
 		}
-		if best.Right.Count() == total && len(best.Cases) == 0 {
+		if s.Right.Count() == total && len(s.Cases) == 0 && !risky {
 			break
 		}
 	}

@@ -67,8 +67,8 @@ func (s *search) add(f *filterSlot) {
 func (s *search) newFilter(form schemas.Filter, examples []*example, options []*option) *filterSlot {
 	f := &filterSlot{slot: slot{examples: examples}, form: form, options: options}
 	for _, o := range options {
-		if s.Like != nil && o.Test != nil && slices.ContainsFunc(s.Like.Filters, o.sameAs) {
-			o.cost = -1
+		if s.Like != nil && o.Test != nil && o.Param != "" && slices.ContainsFunc(s.Like.Filters, o.sameAs) {
+			o.cost = min(o.cost, 0) - likeBonus
 		}
 		f.costs = append(f.costs, o.cost)
 	}
@@ -151,6 +151,11 @@ func (s *search) planForm(form schemas.Filter, examples []*example) {
 		is := schemas.Filter{Param: form.Param, Is: &text}
 		own := s.fixedOptions(is, group, anyTest)
 		own[0].cost = 0.5
+		for _, o := range own {
+			if !special && len(options) > 0 && options[0].cost < 4 {
+				o.cost += 75 // the rows fit a field named like the parameter, so one odd answer is no proof
+			}
+		}
 		particular := s.addFilter(is, group, append([]*option{{Filter: is, deferred: true}}, own...))
 		if particular.general = general; special {
 			particular.chosen = 1

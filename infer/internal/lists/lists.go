@@ -94,6 +94,8 @@ const (
 	maxRounds = 4
 	// costWeight makes one more exact answer outweigh any difference in simplicity.
 	costWeight = 0.02
+	// likeBonus is what speaks for an answer that another route to the same records has.
+	likeBonus = 20
 )
 
 // Learn finds the list.

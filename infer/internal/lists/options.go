@@ -230,7 +230,7 @@ func (s *search) fixedOptions(form schemas.Filter, examples []*example, keep fun
 
 // fewValues gives a field's values if it has few, or else those of an answered row.
 func fewValues(f Field, x *example) []value.V {
-	if f.Type == schemas.TypeTime {
+	if f.Type == schemas.TypeTime || f.Cost == 0 && slices.Contains(x.search.Entity.Key, f.Name) {
 		return nil
 	}
 	values := explain.Distinct(slices.Concat(x.answered(f.Expr), x.sampled(f.Expr)), 8)

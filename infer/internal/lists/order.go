@@ -208,7 +208,14 @@ func (s *search) wordOrders(word string, examples []*example) []order {
 	}
 	orders := s.soundKeys(pairs, word)
 	if len(orders) > 0 {
-		orders = append(orders, s.breakTies(orders[0], pairs))
+		longer := s.breakTies(orders[0], pairs)
+		longer.cost += 60
+		orders = append(orders, longer)
+	}
+	if s.Like != nil {
+		if i := slices.IndexFunc(s.Like.Sort.Words, func(w schemas.SortWord) bool { return w.Word == word }); i >= 0 {
+			orders = slices.Insert(orders, 0, order{s.Like.Sort.Words[i].Keys, -likeBonus})
+		}
 	}
 	// The word may also have no effect, or one that isn't found; it is dropped later if its answers are wrong.
 	return append(orders, order{[]schemas.SortKey{{By: "nil"}}, 15})
@@ -222,6 +229,9 @@ func (s *search) tieOrders() []order {
 		return keys
 	}
 	orders := []order{{}, {s.keyOrder(true), 1}, {follow(s.keyOrder(false)), 2}, {s.list.Sort.Default, 2}}
+	if s.Like != nil {
+		orders = slices.Insert(orders, 0, order{s.Like.Sort.Ties, -likeBonus})
+	}
 	for _, f := range s.Fields {
 		if f.Type == schemas.TypeTime && !f.Many && f.Cost < 2 {
 			orders = append(orders, order{[]schemas.SortKey{{By: f.Expr}}, 4}, order{[]schemas.SortKey{{By: f.Expr, Desc: true}}, 4})

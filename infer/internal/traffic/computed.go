@@ -26,7 +26,8 @@ func (l *learner) findComputed() {
 				continue // two stamps that were always equal are still two stamps
 			}
 			l.compute(f, incomplete, func(other *field) bool {
-				return other != f && other.Computed == "" && (other.input || other.implied || other.target != nil && f.target == nil || slices.Index(e.fields, other) < i)
+				return other != f && other.Computed == "" && (other.input || other.implied || other.target != nil && f.target == nil ||
+					f.Type == schemas.TypeText && other.Type != schemas.TypeText || slices.Index(e.fields, other) < i)
 			})
 		}
 	}

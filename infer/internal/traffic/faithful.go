@@ -23,6 +23,7 @@ func (l *learner) findFaithful(f *field) {
 		return cmp.Or(cmp.Compare(a.shape.distrust(), b.shape.distrust()), cmp.Compare(len(b.shape.sights), len(a.shape.sights)))
 	})
 	histories := f.histories(members)
+	members = slices.DeleteFunc(members, func(m *member) bool { return isPersonal(histories, m) })
 	if conflicts := l.conflicts(histories, members); slices.ContainsFunc(members, conflicts.many) && f != f.entity.key {
 		var accepted []*member
 		for _, m := range members {
@@ -126,4 +127,29 @@ func startsApart(histories [][]shownValue, accepted []*member, m *member) bool {
 		}
 	}
 	return balance > 0
+}
+
+// isPersonal reports whether a member always shows a caller the same, whichever the record, though it shows
+// the same record differently to different callers.
+func isPersonal(histories [][]shownValue, m *member) bool {
+	shown := map[*schemas.Caller]value.V{}
+	repeats, differences := 0, 0
+	for _, history := range histories {
+		history = only(history, []*member{m})
+		for i, now := range history {
+			if now.call == nil {
+				return false
+			}
+			if earlier, again := shown[now.call.caller]; again && !earlier.Equal(now.v) {
+				return false
+			} else if again {
+				repeats++
+			}
+			shown[now.call.caller] = now.v
+			if i > 0 && !now.v.Equal(history[i-1].v) {
+				differences++
+			}
+		}
+	}
+	return differences >= 1 && repeats >= 4
 }

@@ -35,9 +35,16 @@ func (l *learner) namesNothing(r *route, in *input) schemas.Expr {
 	parts := []schemas.Expr{"!" + lang.Call("blank", in.expr)}
 	steps := r.stepText()
 	for _, res := range l.resolvers(r) {
-		if res.input == in && strings.Contains(steps, string(res.expr)) {
-			parts = append(parts, "!"+lang.Call("exists", res.expr))
+		if res.input != in || !strings.Contains(steps, string(res.expr)) {
+			continue
 		}
+		named := res.expr
+		for line := range strings.SplitSeq(steps, "\n") {
+			if strings.HasPrefix(line, string(res.expr)+" ?? ") {
+				named = schemas.Expr(line) // a fallback stands in for what is missing
+			}
+		}
+		parts = append(parts, "!"+lang.Call("exists", named))
 	}
 	if len(parts) == 1 {
 		return ""
@@ -81,7 +88,7 @@ func (l *learner) notAChoice(r *route, in *input) schemas.Expr {
 // malformed gives the conditions that an input lacks the form of all those accepted: a time, a number, a
 // range, or an address with an @.
 func (l *learner) malformed(r *route, in *input) []explain.Guess {
-	values, _ := l.accepted(r, in)
+	values, x := l.accepted(r, in)
 	values = slices.DeleteFunc(slices.Clone(values), lang.Blank)
 	if len(values) == 0 || !values[0].IsScalar() {
 		return nil
@@ -98,7 +105,9 @@ func (l *learner) malformed(r *route, in *input) []explain.Guess {
 	}
 	var causes []explain.Guess
 	for i, fault := range faults {
-		causes = append(causes, explain.Guess{Expr: explain.And("!"+lang.Call("blank", in.expr), fault), Cost: 7 - float64(i)/100})
+		if when := explain.And("!"+lang.Call("blank", in.expr), fault); x.True(when).Count() == 0 {
+			causes = append(causes, explain.Guess{Expr: when, Cost: 7 - float64(i)/100})
+		}
 	}
 	return causes
 }

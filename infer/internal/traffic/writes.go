@@ -209,7 +209,7 @@ func (t *setter) solve(f *field) (schemas.Template, schemas.Support, bool) {
 	features := t.features(f)
 	p := explain.Problem{
 		Examples: t.Examples, Want: want, Known: known, Guesses: t.guesses(f, features, want, known),
-		Conditions: t.conditionsFor(f), Matches: t.matcher(f, want, old, memberships),
+		Cautious: !t.created, Conditions: t.conditionsFor(f), Matches: t.matcher(f, want, old, memberships),
 	}
 	if f.target == nil && f.format == "" {
 		p.Pieces = slices.Concat(t.route.echoes([]*call{t.effects[0].call}), piecesOf(features))
