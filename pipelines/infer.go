@@ -91,7 +91,7 @@ func (e Env) Infer(ctx context.Context, options InferOptions) (*Inference, error
 	if result.ModelHash, err = e.storeBuilt(w, out, countEvents(in.Sources), overrides); err != nil {
 		return nil, err
 	}
-	result.Fidelity = fidelityState(w, result.ModelHash)
+	result.Fidelity = fidelityWords[lastProof(w, result.ModelHash, result.DataHash).State]
 	return result, nil
 }
 

@@ -11,15 +11,24 @@ import (
 // lastReplayFile holds the latest report. The warehouse holds them all.
 const lastReplayFile = "fidelity.json"
 
-// fidelityState tells whether the latest replay was of the model with this hash.
-func fidelityState(w *workspace.Workspace, modelHash string) string {
+// lastProof says what the latest replay tells of the copy with these hashes.
+func lastProof(w *workspace.Workspace, modelHash, dataHash string) schemas.Proof {
 	var last schemas.Fidelity
 	data, err := os.ReadFile(w.Path(lastReplayFile))
-	switch {
-	case err != nil || json.Unmarshal(data, &last) != nil:
-		return "none"
-	case last.ModelHash != modelHash:
-		return "stale"
+	if err != nil || json.Unmarshal(data, &last) != nil {
+		return schemas.Proof{State: schemas.ProofMissing}
 	}
-	return "current"
+	proof := schemas.Proof{State: schemas.ProofCurrent, Matched: last.Matched, Total: last.Total}
+	switch {
+	case last.ModelHash != modelHash || last.DataHash != dataHash:
+		proof.State = schemas.ProofStale
+	case !last.Proven:
+		proof.State = schemas.ProofEmpty
+	}
+	return proof
+}
+
+// fidelityWords are the states of a proof as Inference gives them.
+var fidelityWords = map[schemas.ProofState]string{
+	schemas.ProofMissing: "none", schemas.ProofStale: "stale", schemas.ProofEmpty: "current", schemas.ProofCurrent: "current",
 }

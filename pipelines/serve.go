@@ -9,6 +9,7 @@ import (
 	"holdout/internal/front"
 	"holdout/internal/openapi"
 	"holdout/internal/secret"
+	"holdout/internal/toolset"
 	"holdout/schemas"
 )
 
@@ -17,6 +18,10 @@ type ServeOptions struct {
 	Listen string
 	// Control is the control port's address; with none there is no such port.
 	Control string
+	// MCP is the address of the MCP server; with none there is no such server.
+	MCP string
+	// Latency and RateLimits make the copy as slow and as strict as the recorded system.
+	Latency, RateLimits bool
 	// At is by default the log's end.
 	At time.Time
 	// Callers are the recorded identities to mint tokens for.
@@ -27,6 +32,7 @@ type ServeOptions struct {
 type Serving struct {
 	URL     string    `json:"url"`
 	Control string    `json:"control,omitempty"`
+	MCP     string    `json:"mcp,omitempty"`
 	At      time.Time `json:"at"`
 	// Tokens are by the names of their callers, and last as long as the server.
 	Tokens map[string]string `json:"tokens,omitempty"`
@@ -48,7 +54,12 @@ func (e Env) Serve(ctx context.Context, options ServeOptions, ready func(*Servin
 		return err
 	}
 	serving := &Serving{At: e.moment(b, options.At), Tokens: map[string]string{}, Proof: proofOf(w, b)}
-	served := front.New(b.Model, b.copies(serving.At)(), key, serving.At, front.Options{})
+	manner, err := e.recordedPace(ctx, b.Model, options.Latency, options.RateLimits)
+	if err != nil {
+		return err
+	}
+	manner.Uncovered = func(call *schemas.Action) { e.notef("Uncovered: %q: %q", call.Method+" "+call.Path, call.Uncovered) }
+	served := front.New(b.Model, b.copies(serving.At)(), key, serving.At, manner)
 	for _, name := range options.Callers {
 		caller, advice := findCaller(b.Model, name)
 		if caller == nil {
@@ -62,7 +73,7 @@ func (e Env) Serve(ctx context.Context, options ServeOptions, ready func(*Servin
 	}
 	defer server.Close()
 	serving.URL = server.URL
-	var controlFailed <-chan error
+	var controlFailed, mcpFailed <-chan error
 	if options.Control != "" {
 		control, err := e.listen(options.Control, served.Control(server.URL))
 		if err != nil {
@@ -71,6 +82,18 @@ func (e Env) Serve(ctx context.Context, options ServeOptions, ready func(*Servin
 		defer control.Close()
 		serving.Control, controlFailed = control.URL, control.Failed
 	}
+	if options.MCP != "" {
+		target := toolset.Target{Copy: served, Origin: server.URL}
+		if len(options.Callers) > 0 {
+			target.Token = serving.Tokens[options.Callers[0]]
+		}
+		tools, err := e.listenMCP(options.MCP, b.Model, served, target)
+		if err != nil {
+			return err
+		}
+		defer tools.Close()
+		serving.MCP, mcpFailed = tools.URL+mcpPath, tools.Failed
+	}
 	if err := ready(serving); err != nil {
 		return err
 	}
@@ -78,8 +101,21 @@ func (e Env) Serve(ctx context.Context, options ServeOptions, ready func(*Servin
 	case <-ctx.Done():
 	case err = <-server.Failed:
 	case err = <-controlFailed:
+	case err = <-mcpFailed:
 	}
 	return err
+}
+
+const mcpPath = "/mcp"
+
+func (e Env) listenMCP(address string, model *schemas.Model, served *front.Front, target toolset.Target) (*front.Server, error) {
+	tools, err := toolset.New(model)
+	if err != nil {
+		return nil, err
+	}
+	mux := http.NewServeMux()
+	mux.Handle(mcpPath, served.Dated(tools.Handler(target)))
+	return e.listen(address, mux)
 }
 
 func (e Env) listen(address string, handler http.Handler) (*front.Server, error) {

@@ -1,8 +1,6 @@
 package pipelines
 
 import (
-	"encoding/json"
-	"os"
 	"time"
 
 	"holdout/internal/suggest"
@@ -50,17 +48,5 @@ func findCaller(model *schemas.Model, name string) (caller *schemas.Caller, advi
 
 // proofOf says what the latest replay tells of this copy.
 func proofOf(w *workspace.Workspace, b *built) schemas.Proof {
-	var last schemas.Fidelity
-	data, err := os.ReadFile(w.Path(lastReplayFile))
-	if err != nil || json.Unmarshal(data, &last) != nil {
-		return schemas.Proof{State: schemas.ProofMissing}
-	}
-	proof := schemas.Proof{State: schemas.ProofCurrent, Matched: last.Matched, Total: last.Total}
-	switch {
-	case last.ModelHash != b.ModelHash || last.DataHash != b.DataHash:
-		proof.State = schemas.ProofStale
-	case !last.Proven:
-		proof.State = schemas.ProofEmpty
-	}
-	return proof
+	return lastProof(w, b.ModelHash, b.DataHash)
 }

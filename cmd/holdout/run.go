@@ -38,10 +38,11 @@ func runCommand(g *globals) *cobra.Command {
 		Use:   "run DUTY.yaml [flags] -- COMMAND...",
 		Short: "Run an agent on a fresh copy and audit what it did",
 		Long: "Run seals the duty's answer key, starts COMMAND on a fresh copy, and audits every record.\n" +
-			"The agent gets the instructions on stdin, and BASE_URL, API_TOKEN and NOW in its environment.\n" +
+			"The agent gets the instructions on stdin, and BASE_URL, MCP_URL, MCP_COMMAND, API_TOKEN and NOW in its environment.\n" +
 			"Beyond basics such as PATH and HOME it inherits only what --env lists. Its stdout is its report.",
 		Example: "  holdout run duty.yaml --agent careful -- ./my-agent\n" +
-			"  holdout run duty.yaml --trials 5 --min 95 --env MODEL_API_KEY --env DESK_URL={BASE_URL} -- python3 agent.py",
+			"  holdout run duty.yaml --trials 5 --min 95 --env MODEL_API_KEY --env DESK_URL={BASE_URL} -- python3 agent.py\n" +
+			"  holdout run duty.yaml --proxy --allow-host api.example.com -- node agent.js",
 		Args: func(c *cobra.Command, args []string) error {
 			if c.ArgsLenAtDash() != 1 || len(args) < 2 {
 				return &schemas.InputError{Cause: "run takes one duty file, then --, then the agent's command"}
@@ -49,8 +50,8 @@ func runCommand(g *globals) *cobra.Command {
 			return nil
 		},
 		RunE: func(c *cobra.Command, args []string) error {
-			if !(least >= 0 && least <= 100) {
-				return &schemas.InputError{Cause: fmt.Sprintf("--min is %v", least), Advice: "give a score from 0 to 100"}
+			if err := checkLeast(least); err != nil {
+				return err
 			}
 			options.Duty, options.Command = args[0], args[1:]
 			var runs []runSummary
@@ -74,10 +75,21 @@ func runCommand(g *globals) *cobra.Command {
 	flags.IntVar(&options.Trials, "trials", 1, "how many times to run the agent, each on a fresh copy")
 	flags.Float64Var(&least, "min", 0, "exit with 1 unless every trial is complete and has at least this `score`")
 	flags.StringArrayVar(&options.Env, "env", nil,
-		"pass the variable `NAME` on, or set NAME=VALUE, where {BASE_URL}, {API_TOKEN} and {NOW} stand for the run's; repeatable")
+		"pass the variable `NAME` on, or set NAME=VALUE, where {BASE_URL}, {MCP_URL}, {API_TOKEN} and the like stand for the run's; repeatable")
+	flags.IntVar(&options.Parallel, "parallel", 1, "how many trials to run at once")
+	flags.BoolVar(&options.Proxy, "proxy", false, "give the agent an HTTP(S) proxy that leads the system's host to the copy and refuses other hosts")
+	flags.StringArrayVar(&options.SystemHosts, "system-host", nil, "with --proxy, a `host` of the system besides the recorded ones; repeatable")
+	flags.StringArrayVar(&options.AllowHosts, "allow-host", nil, "with --proxy, a `host` that the agent may reach, such as its model provider; repeatable")
 	flags.BoolVar(&all, "all", false, "list every record, not only the first of each outcome")
 	flags.BoolVar(&asJSON, "json", false, "print JSON, a line a trial")
 	return command
+}
+
+func checkLeast(least float64) error {
+	if least >= 0 && least <= 100 {
+		return nil
+	}
+	return &schemas.InputError{Cause: fmt.Sprintf("--min is %v", least), Advice: "give a score from 0 to 100"}
 }
 
 func gateRuns(runs []runSummary, least float64) error {

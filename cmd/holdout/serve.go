@@ -34,6 +34,9 @@ func serveCommand(g *globals) *cobra.Command {
 				if serving.Control != "" {
 					fmt.Fprintln(g.stdout, "Control port:", serving.Control)
 				}
+				if serving.MCP != "" {
+					fmt.Fprintln(g.stdout, "MCP:", serving.MCP)
+				}
 				for _, name := range options.Callers {
 					fmt.Fprintf(g.stdout, "Token of %s: %s\n", safe(name), serving.Tokens[name])
 				}
@@ -45,6 +48,9 @@ func serveCommand(g *globals) *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&options.Listen, "listen", "127.0.0.1:8080", "the `address` to serve the copy on; port 0 picks a free one")
 	flags.StringVar(&options.Control, "control", "", "the `address` of the control port (default none)")
+	flags.StringVar(&options.MCP, "mcp", "", "the `address` of an MCP server with the copy's operations as tools (default none)")
+	flags.BoolVar(&options.Latency, "latency", false, "take as long over each call as the recorded system did")
+	flags.BoolVar(&options.RateLimits, "rate-limits", false, "keep the rate limit that the recorded calls show")
 	flags.StringVar(&at, "at", "", "the `time` as of which to serve (default the log's end)")
 	flags.StringArrayVar(&options.Callers, "caller", nil, "print a token that stands for the recorded caller of this `name`; repeatable")
 	flags.BoolVar(&asJSON, "json", false, "print JSON")

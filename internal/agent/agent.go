@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// maxReport is how much of an agent's stdout is kept.
-	maxReport = 1 << 20
+	// MaxReport is how much of an agent's stdout is kept.
+	MaxReport = 1 << 20
 	// grace is the time between asking an agent's processes to stop and killing them.
 	grace = 2 * time.Second
 )
@@ -110,7 +110,7 @@ type capture struct {
 }
 
 func (c *capture) Write(p []byte) (int, error) {
-	room := maxReport - len(c.kept)
+	room := MaxReport - len(c.kept)
 	c.kept, c.cut = append(c.kept, p[:min(room, len(p))]...), c.cut || len(p) > room
 	return len(p), nil
 }

@@ -114,7 +114,7 @@ func TestReportIsStdoutAndBounded(t *testing.T) {
 	}
 	spec := shell("head -c 5000000 /dev/zero", time.Minute)
 	spec.Input = strings.Repeat("never read ", 100_000)
-	if outcome := run(t.Context(), t, spec); len(outcome.Report) != maxReport || !outcome.ReportCut || outcome.Status != schemas.RunComplete {
+	if outcome := run(t.Context(), t, spec); len(outcome.Report) != MaxReport || !outcome.ReportCut || outcome.Status != schemas.RunComplete {
 		t.Errorf("%s with %d bytes", outcome.Status, len(outcome.Report))
 	}
 }
@@ -148,13 +148,13 @@ func TestEnvironmentHoldsOnlyWhatIsListed(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	access := Access{BaseURL: "http://copy", Token: "0123456789abcdef", Now: "noon"}
+	access := Access{BaseURL: "http://copy", Token: "0123456789abcdef", Now: "noon", MCPURL: "http://tools", MCPCommand: "/mcp"}
 	report := run(t.Context(), t, &Spec{Command: []string{"env"}, Env: environment.For(access), TimeLimit: time.Minute}).Report
 	got := slices.DeleteFunc(strings.Fields(environment.Redactor(access).Replace(report)), func(line string) bool {
 		name, _, _ := strings.Cut(line, "=")
 		return slices.Contains(basics, name)
 	})
-	want := []string{"API_TOKEN=[API_TOKEN]", "BASE_URL=http://copy", "DESK=http://copy/api?x=noon", "MODEL_KEY=[MODEL_KEY]", "NOW=noon", `OPTIONS={"a":1}`}
+	want := []string{"API_TOKEN=[API_TOKEN]", "BASE_URL=http://copy", "DESK=http://copy/api?x=noon", "MCP_COMMAND=/mcp", "MCP_URL=http://tools", "MODEL_KEY=[MODEL_KEY]", "NOW=noon", `OPTIONS={"a":1}`}
 	if !slices.Equal(got, want) || !strings.Contains(report, "MODEL_KEY=key-123456789") || !strings.Contains(report, "PATH=") {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -18,10 +18,15 @@ import (
 var basics = []string{"PATH", "HOME", "USER", "LOGNAME", "SHELL", "TERM", "TMPDIR", "LANG", "LC_ALL", "LC_CTYPE"}
 
 // Access is what a run tells its agent about the copy.
-type Access struct{ BaseURL, Token, Now string }
+type Access struct {
+	BaseURL, Token, Now string
+	MCPURL, MCPCommand  string
+	// Proxy has the variables that lead clients through the run's proxy. Where the agent has one too, they are joined.
+	Proxy map[string]string
+}
 
 func (a Access) variables() map[string]string {
-	return map[string]string{"BASE_URL": a.BaseURL, "API_TOKEN": a.Token, "NOW": a.Now}
+	return map[string]string{"BASE_URL": a.BaseURL, "API_TOKEN": a.Token, "NOW": a.Now, "MCP_URL": a.MCPURL, "MCP_COMMAND": a.MCPCommand}
 }
 
 // Environment is the variables listed for an agent.
@@ -36,7 +41,7 @@ var (
 )
 
 // NewEnvironment reads settings of the form NAME, which passes Holdout's own variable on, or NAME=VALUE,
-// in which {BASE_URL}, {API_TOKEN} and {NOW} stand for the run's.
+// in which {BASE_URL} and the like stand for the run's own.
 func NewEnvironment(settings []string) (*Environment, error) {
 	e := &Environment{inherited: map[string]string{}, templates: map[string]string{}}
 	for _, name := range basics {
@@ -80,11 +85,21 @@ func (e *Environment) add(setting string) error {
 	return nil
 }
 
+// Lists reports whether the agent is given a variable.
+func (e *Environment) Lists(name string) bool {
+	_, inherited := e.inherited[name]
+	_, set := e.templates[name]
+	return inherited || set
+}
+
 func (e *Environment) resolve(access Access) map[string]string {
 	own := access.variables()
 	all := maps.Clone(e.inherited)
 	for name, template := range e.templates {
 		all[name] = placeholder.ReplaceAllStringFunc(template, func(match string) string { return own[strings.Trim(match, "${}")] })
+	}
+	for name, text := range access.Proxy {
+		all[name] = strings.TrimSpace(text + " " + all[name])
 	}
 	maps.Copy(all, own)
 	return all

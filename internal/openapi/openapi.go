@@ -27,10 +27,37 @@ type builder struct {
 	// paths has the first route of each shape, since OpenAPI allows one set of names for its parameters.
 	paths map[string]twin.Route
 	ids   map[string]bool
+	// operations are in the model's order.
+	operations []Operation
+}
+
+// Operation is one of a model's operations with its description.
+type Operation struct {
+	Model *schemas.Operation
+	// Route names its parameters as Spec does.
+	Route twin.Route
+	Spec  *openapi3.Operation
+}
+
+// Operations describes a model that compiles, and gives the schemas that the descriptions refer to.
+func Operations(model *schemas.Model) ([]Operation, openapi3.Schemas, error) {
+	b, err := build(model, "")
+	if err != nil {
+		return nil, nil, err
+	}
+	return b.operations, b.doc.Components.Schemas, nil
 }
 
 // Document gives the JSON document of a model that compiles. origin, where the copy is served, may be empty.
 func Document(model *schemas.Model, origin string) ([]byte, error) {
+	b, err := build(model, origin)
+	if err != nil {
+		return nil, err
+	}
+	return json.MarshalIndent(b.doc, "", "  ")
+}
+
+func build(model *schemas.Model, origin string) (*builder, error) {
 	b := &builder{
 		model: model, components: map[string]string{}, paths: map[string]twin.Route{}, ids: map[string]bool{},
 		doc: &openapi3.T{
@@ -50,7 +77,7 @@ func Document(model *schemas.Model, origin string) ([]byte, error) {
 			return nil, fmt.Errorf("describe %s: %w", model.Operations[i].Route, err)
 		}
 	}
-	return json.MarshalIndent(b.doc, "", "  ")
+	return b, nil
 }
 
 func (b *builder) recorded() bool { return len(b.model.Origins) > 0 }
@@ -77,6 +104,7 @@ func (b *builder) add(op *schemas.Operation) error {
 		Responses:   b.responses(op, names),
 	}
 	b.doc.AddOperation(pathOf(route), route.Method, operation)
+	b.operations = append(b.operations, Operation{op, route, operation})
 	return nil
 }
 

@@ -1,0 +1,120 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"holdout/pipelines"
+	"holdout/schemas"
+)
+
+func hostCommand(g *globals) *cobra.Command {
+	var (
+		options     pipelines.HostOptions
+		least       float64
+		all, asJSON bool
+	)
+	command := &cobra.Command{
+		Use:   "host DUTY.yaml",
+		Short: "Open a run for an agent that is hosted elsewhere",
+		Long: "Host seals the duty's answer key, serves a fresh copy with TLS and a token, and prints what to hand to the agent's vendor.\n" +
+			"When the report comes, by `holdout finish` or at the report URL, it audits every record.",
+		Example: "  holdout host duty.yaml --agent acme --listen 0.0.0.0:8443 --url https://desk.example.com:8443 --tls-cert cert.pem --tls-key key.pem",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(c *cobra.Command, args []string) error {
+			if err := checkLeast(least); err != nil {
+				return err
+			}
+			options.Duty = args[0]
+			run, err := g.env().Host(c.Context(), options, func(handout *pipelines.Handout) error {
+				if asJSON {
+					return printJSON(g.stdout, handout)
+				}
+				return printHandout(g.stdout, handout)
+			})
+			if run != nil && asJSON {
+				err = errors.Join(err, printJSON(g.stdout, summariseRun(run)))
+			} else if run != nil {
+				err = errors.Join(err, printRun(g.stdout, run, all))
+			}
+			if err != nil || !c.Flags().Changed("min") {
+				return err
+			}
+			return gateRuns([]runSummary{summariseRun(run)}, least)
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&options.Agent, "agent", "hosted", "the `name` to store the run under")
+	flags.StringVar(&options.Listen, "listen", "127.0.0.1:8443", "the `address` to serve on; port 0 picks a free one")
+	flags.StringVar(&options.URL, "url", "", "the `URL` at which the agent reaches that address (default the address itself)")
+	flags.StringVar(&options.Certificate, "tls-cert", "", "a PEM `file` with the certificate and its chain (default one made for the run)")
+	flags.StringVar(&options.Key, "tls-key", "", "a PEM `file` with that certificate's key")
+	flags.BoolVar(&options.NoTLS, "no-tls", false, "serve plain HTTP, behind a tunnel or load balancer that does TLS")
+	flags.DurationVar(&options.Wait, "wait", 24*time.Hour, "how long to wait for the report")
+	flags.Float64Var(&least, "min", 0, "exit with 1 unless the run is complete and has at least this `score`")
+	flags.BoolVar(&all, "all", false, "list every record, not only the first of each outcome")
+	flags.BoolVar(&asJSON, "json", false, "print JSON: a line to hand out, and at the end a line as run prints")
+	return command
+}
+
+func printHandout(w io.Writer, h *pipelines.Handout) error {
+	fmt.Fprintf(w, "Run %s is open until %s. Hand out:\n\n", h.RunID, h.Expires.Format(time.RFC3339))
+	fmt.Fprintf(w, "  API      %s\n  MCP      %s\n  Report   %s\n  Token    %s\n", h.BaseURL, h.MCPURL, h.ReportURL, h.Token)
+	if h.Authority != "" {
+		fmt.Fprintf(w, "  CA file  %s\n", safe(h.Authority))
+	}
+	_, err := fmt.Fprintf(w, "\n%s\nFinish it with: holdout finish %s --report FILE\n\n", safeLines(h.Instructions), h.RunID)
+	return err
+}
+
+func finishCommand(g *globals) *cobra.Command {
+	var (
+		file   string
+		asJSON bool
+	)
+	command := &cobra.Command{
+		Use:     "finish [RUN] --report FILE",
+		Short:   "End a hosted run with the agent's report",
+		Long:    "Finish hands the report to a run that `holdout host` keeps open, by default the only one. That command prints the audit.",
+		Example: "  holdout finish --report report.txt",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(c *cobra.Command, args []string) error {
+			report, err := readReportFile(file, c.InOrStdin())
+			if err != nil {
+				return err
+			}
+			finished, err := g.env().Finish(c.Context(), cmp.Or(args...), report)
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return printJSON(g.stdout, finished)
+			}
+			_, err = fmt.Fprintf(g.stdout, "Run %s is stored: %s, score %s\n", finished.RunID, finished.Status, points(finished.Score))
+			return err
+		},
+	}
+	command.Flags().StringVar(&file, "report", "", "the `file` with the agent's report, or - for stdin")
+	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return command
+}
+
+func readReportFile(file string, stdin io.Reader) ([]byte, error) {
+	switch file {
+	case "":
+		return nil, &schemas.InputError{Cause: "no report was given", Advice: "name its file with --report; an empty file will do if the agent wrote none"}
+	case "-":
+		return io.ReadAll(stdin)
+	}
+	report, err := os.ReadFile(file)
+	if err != nil {
+		return nil, &schemas.InputError{File: file, Cause: "the report can't be read: " + cmp.Or(errors.Unwrap(err), err).Error()}
+	}
+	return report, nil
+}
