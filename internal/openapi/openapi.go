@@ -152,7 +152,7 @@ func (b *builder) summary(op *schemas.Operation, names scope) string {
 			return "Merge a record of " + entity.Name + " into another, which survives"
 		}
 	}
-	if len(op.Let) > 0 && len(op.Do) == 0 {
+	if len(op.Let) > 0 && len(op.Do) == 0 && strings.HasPrefix(op.Route, http.MethodGet+" ") {
 		if entity := names[op.Let[len(op.Let)-1].Name].entity; entity != nil {
 			return "Read from a record of " + entity.Name
 		}
