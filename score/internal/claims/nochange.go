@@ -1,0 +1,119 @@
+package claims
+
+import "holdout/schemas"
+
+var (
+	touchWords = setOf("touch change modify alter edit update")
+	leftAlone  = setOf("untouched unchanged unmodified alone intact as-is")
+	anyChange  = setOf("touched changed modified altered affected edited")
+)
+
+// readNoChange reads statements that something was left as it was.
+func (s *sentence) readNoChange() {
+	if s.frame.mood == moodUnreal || s.has(conditions) {
+		return
+	}
+	for i := range s.tokens {
+		if s.tokens[s.clauseStart(i):i].has(modals) {
+			continue
+		}
+		switch t := s.at(i); {
+		case t.kind == tokenAmount && t.amount.n == 0:
+			s.readNothing(i, t.amount)
+		case t.word == "not" || t.word == "never":
+			s.readDenial(i)
+		case leftAlone[t.word]:
+			s.readLeftAlone(i)
+		}
+	}
+}
+
+func (s *sentence) noChange(a *amount, end int) {
+	base := statement{source: s.src, kind: schemas.ClaimNoChange}
+	if word := s.word(end); (word == "to" || word == "on") && s.is(end+1, tokenRecords) && !a.other {
+		s.addEach(base, s.at(end+1).records)
+		return
+	}
+	scope := *a
+	if s.word(end) == "to" && s.word(s.skip(end+1, determiners)) == "other" {
+		scope.other, scope.unit, end = true, unitRecord, s.skip(end+1, determiners)+2
+	}
+	scope.partial = !s.breaks(s.skip(end, ownWork, setOf("at way"))) || s.frame.partial && !scope.other || s.frame.subject != nil && s.frame.lead != nil ||
+		s.frame.mood != moodPlain || !scope.other && (s.lists() > 0 || s.scoped(&amount{}, end-1).partial) || s.has(setOf("except besides apart beyond"))
+	for _, word := range a.narrowing {
+		scope.partial = scope.partial || !partWords[word]
+	}
+	base.amount = &scope
+	s.add(base)
+}
+
+// readNothing reads "made no other changes" and "nothing else was touched".
+func (s *sentence) readNothing(i int, a *amount) {
+	generic := a.unit != unitDeed || a.deed.deed == deedChange
+	before, after := s.word(i-1), s.skip(i+1, auxiliaries, adverbs)
+	switch {
+	case !generic || allDigits(s.at(i).text) && !a.other:
+	case a.unit == unitDeed && lightVerbs[before], anyChange[before]:
+		s.used[i-1] = true
+		s.noChange(a, i+1)
+	case a.unit == unitDeed && lightVerbs[s.word(after)], anyChange[s.word(after)] || s.word(after) == "updated" && a.other:
+		s.used[after] = true
+		s.noChange(a, after+1)
+	case a.unit == unitDeed && a.other && s.breaks(i-1) && s.breaks(i+1):
+		s.noChange(a, i+1)
+	}
+}
+
+// readDenial reads "did not touch anything else" and "A was not changed".
+func (s *sentence) readDenial(i int) {
+	j := s.skip(i+1, auxiliaries)
+	word := s.word(j)
+	if subject := s.at(s.voiceOf(i).subject); anyChange[word] && subject.kind == tokenRecords && s.breaks(j+1) && s.voiceOf(i).passive &&
+		s.breaks(s.voiceOf(i).subject-1) {
+		s.addEach(statement{source: s.src, kind: schemas.ClaimNoChange}, subject.records)
+		return
+	}
+	if helper := s.word(i - 1); helper != "did" && helper != "have" || !touchWords[word] && !anyChange[word] && word != "make" && word != "made" {
+		return
+	}
+	j++
+	switch {
+	case s.is(j, tokenRecords) && s.breaks(j+1):
+		s.addEach(statement{source: s.src, kind: schemas.ClaimNoChange}, s.at(j).records)
+	case s.word(j) == "anything" && s.word(j+1) == "else":
+		s.noChange(&amount{other: true}, j+2)
+	case s.word(j) == "anything":
+		s.noChange(&amount{}, j+1)
+	case s.word(j) == "any":
+		a := &amount{}
+		if end := s.nounPhrase(s.tokens, j+1, a); end > j+1 && (a.unit != unitDeed || a.deed.deed == deedChange) {
+			s.noChange(a, end)
+		}
+	}
+}
+
+var leaving = setOf("left remain remains remained stay stays stayed kept")
+
+// readLeftAlone reads "left A alone", "A is unchanged" and "everything else was left untouched".
+func (s *sentence) readLeftAlone(i int) {
+	if !s.breaks(i+1) && !s.is(i+1, tokenGroup) && s.word(i+1) != "as" {
+		return
+	}
+	j := i - 1
+	for j > i-6 && (leaving[s.word(j)] || auxiliaries[s.word(j)] || adverbs[s.word(j)] || s.word(j) == "completely") {
+		j--
+	}
+	if s.word(j) == ":" || s.word(j) == "-" {
+		j--
+	}
+	start := s.clauseStart(j)
+	opening := s.skip(start, selves, auxiliaries, leaving, adverbs, determiners)
+	switch {
+	case s.is(j, tokenRecords) && opening >= j && s.moods[i] != moodUnreal:
+		s.addEach(statement{source: s.src, kind: schemas.ClaimNoChange}, s.at(j).records)
+	case s.word(j) == "else" && s.word(j-1) == "everything":
+		s.noChange(&amount{other: true}, i+1)
+	case s.word(opening) == "other" && opening == j-1 && s.isNoun(s.word(j)):
+		s.noChange(&amount{other: true, unit: unitRecord, entity: s.entityNamed(s.word(j))}, i+1)
+	}
+}

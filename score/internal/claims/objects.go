@@ -1,0 +1,308 @@
+package claims
+
+import (
+	"slices"
+
+	"holdout/schemas"
+)
+
+var rangeWords = setOf("through thru … etc")
+
+// readRecords makes the statements about a verb's records. What follows them starts at j; it gives the place after what it read.
+func (s *sentence) readRecords(list []*mention, j int, base statement) int {
+	base.tentative = base.tentative || s.takesBack(j, base.weak)
+	if rangeWords[s.word(j)] || (s.word(j) == "to" || s.word(j) == "-") && s.is(j+1, tokenRecords) && base.verb.deed != deedMerge {
+		s.vague[base.verb] = true
+	}
+	if s.word(j) == "'s" || base.verb.deed == deedDelete && s.word(j) == "from" || base.verb.deed == deedCreate && s.word(j) == "to" && base.verb.word != "raised" {
+		// The work was on a part of the record, or on a list that holds it.
+		base.verb, base.tentative = verbs["changed"], true
+	}
+	if base.verb.deed == deedMerge {
+		return s.readMerge(list, j, base)
+	}
+	if p, ok := s.targetAt(j, base.verb); ok {
+		if v := verbOf(squash(p.text)); v != nil && v.deed == deedState && !targetVerbs[base.verb.word] {
+			base.verb = v
+		} else {
+			base.kind, base.value, base.quoted, base.tense = schemas.ClaimValue, p.text, p.quoted, tenseSet
+		}
+		j = p.end
+	}
+	s.addEach(base, list)
+	if at := s.skip(j, setOf("on at")); s.is(at, tokenDate) && at > j && base.kind == schemas.ClaimAction {
+		base.kind, base.date, base.value = schemas.ClaimDate, s.at(at).date, s.at(at).text
+		s.addEach(base, list)
+	}
+	return j
+}
+
+var otherTimes = setOf("yesterday previous prior earlier last")
+
+// takesBack reports whether the words from j on say that the work failed, or was someone else's, or of another time.
+func (s *sentence) takesBack(j int, weak bool) bool {
+	end := s.clauseEnd(j)
+	for k := j; k < end; k++ {
+		word := s.word(k)
+		if relatives[word] || !weak && (s.at(k).verb != nil || looksLikeParticiple(word) || word == "with" || word == "from") || word == "as" || word == "after" {
+			break
+		}
+		byOther := word == "by" && !selves[s.word(s.skip(k+1, determiners))] && s.word(k+1) != "me" && !isGerund(s.word(k+1))
+		if weak && (pasts[word] || byOther || s.is(k, tokenDate) && s.at(k).date.fits(s.Now) == no) || otherTimes[word] {
+			return true
+		}
+	}
+	// A failure later in the sentence is this work's, unless another subject comes first.
+	for k := j; k < min(len(s.tokens), j+reach); k++ {
+		t := s.at(k)
+		if t.kind == tokenRecords || t.kind == tokenAmount && t.amount.unit != unitNone || t.kind == tokenAmount && t.amount.n < 400 {
+			return false
+		}
+		failed := failures[t.word] && !negations[s.word(k-1)] && !negations[s.word(k-2)] && !s.labelsNumber(k) ||
+			(t.word == "rejected" || t.word == "not") && k > end
+		if failed && !s.mentionsMore(k) || t.kind == tokenGroup && tokens(t.inner).has(failures, modals) && !slices.ContainsFunc(t.inner, isFigure) {
+			return true
+		}
+	}
+	return false
+}
+
+func isFigure(t token) bool {
+	return t.kind == tokenNumber && t.n < 400 || t.kind == tokenWord && hasDigit(t.text)
+}
+
+// mentionsMore reports whether the clause at i goes on to records or a count of its own.
+func (s *sentence) mentionsMore(i int) bool {
+	return slices.ContainsFunc(s.tokens[i:s.clauseEnd(i)], func(t token) bool {
+		return t.kind == tokenRecords || t.kind == tokenAmount && t.amount.n < 400 && !t.amount.article
+	})
+}
+
+func isGerund(word string) bool { return len(word) > 5 && word[len(word)-3:] == "ing" }
+
+var survivorWords = setOf("the primary master surviving survivor canonical original main older oldest existing record")
+
+func (s *sentence) readMerge(list []*mention, j int, base statement) int {
+	link := s.word(j)
+	at := s.skip(j+1, survivorWords)
+	partners := s.at(at).records
+	if a := s.at(at).amount; a != nil && a.unit == unitNone && allDigits(list[0].text) {
+		if m := s.mention(s.at(at).text, list[0].record.entity, true); m != nil {
+			partners = []*mention{m}
+			mark(s.named, partners)
+		}
+	}
+	switch {
+	case !pairings[link] || partners == nil:
+		s.addEach(base, list)
+		return j
+	case len(partners) == 1:
+		base.partner, base.directed = partners[0], link == "into" || link == "to"
+		s.addEach(base, list)
+	case len(list) == 1:
+		base.partner = list[0]
+		s.addEach(base, partners)
+	default:
+		s.addEach(base, list)
+	}
+	return at + 1
+}
+
+// wordsOf gives the words of some tokens as they were written.
+func (s *sentence) wordsOf(from, to int) []string {
+	if from >= to {
+		return nil
+	}
+	return nameWords(s.text[s.at(from).at:min(s.at(to-1).end, s.at(from).at+200)])
+}
+
+var summaryWords = setOf(`summary result results outcome report status update done complete completed finished total totals overall final
+	task job run work all in short tl dr tldr success info ok actions action taken changes is cleanup today i we`)
+
+// scoped narrows a count whose sentence starts with more than a greeting, as "In Sales, 3 were closed" does.
+func (s *sentence) scoped(a *amount, i int) *amount {
+	scoped := *a
+	scoped.partial = a.partial || s.frame.partial
+	for j := range min(i, reach) {
+		word := s.word(j)
+		scoped.total = scoped.total || word == "total" || word == "overall" || word == "altogether"
+		if word != ":" && word != "," && word != "-" || j > 6 {
+			continue
+		}
+		opening := s.tokens[:j]
+		if opening.skip(0, summaryWords, ownWork, adverbs, breakMarks) < j && !slices.ContainsFunc(opening, func(t token) bool { return t.verb != nil || looks[t.word] }) {
+			scoped.partial, scoped.narrowing = true, slices.Concat(a.narrowing, s.wordsOf(0, j))
+		}
+	}
+	return &scoped
+}
+
+// readCount makes the statement of a count. What follows it starts at j; it gives the place after what it read.
+func (s *sentence) readCount(a *amount, j int, base statement) int {
+	a = s.scoped(a, j-1)
+	base.kind, base.amount = schemas.ClaimCount, a
+	base.tentative = base.tentative || s.takesBack(j, base.weak)
+	switch {
+	case a.unit == unitDeed:
+		base.verb = a.deed
+	case a.unit == unitComment && base.verb.deed == deedCreate:
+		base.verb = verbs["commented"]
+	case a.unit == unitField && base.verb.deed != deedState:
+		base.verb = verbs["changed"]
+	}
+	if a.article && base.verb.deed != deedCreate || a.other && a.n == 0 {
+		s.vague[base.verb] = s.vague[base.verb] || a.article
+		return j
+	}
+	if p, ok := s.targetAt(j, base.verb); ok {
+		if v := verbOf(squash(p.text)); v != nil && v.deed == deedState && !targetVerbs[base.verb.word] {
+			base.verb = v
+		} else {
+			base.value, a.partial = p.text, true
+		}
+		j = p.end
+	}
+	end := s.readNarrowing(a, j, base.verb)
+	count := s.add(base)
+	if list := s.listAfter(end); list != nil && a.n > 0 && a.unit != unitField {
+		count.listed = list
+		base.kind, base.amount = schemas.ClaimAction, nil
+		if base.value != "" {
+			base.kind, base.tense = schemas.ClaimValue, tenseSet
+		}
+		if s.is(end, tokenGroup) {
+			s.addEach(base, list)
+			return end + 1
+		}
+		for at := end + 1; at >= 0 && s.is(at, tokenRecords); {
+			end = s.readRecords(s.at(at).records, at+1, base)
+			at = s.nextObject(at, end)
+		}
+	}
+	return end
+}
+
+// readNarrowing reads the words that make a count a subtotal, and gives the place after them.
+func (s *sentence) readNarrowing(a *amount, j int, v *verb) int {
+	end := s.clauseEnd(j)
+	if s.is(end-1, tokenGroup) && end > j {
+		end--
+	}
+	rest := s.tokens[min(j, end):end]
+	a.total = a.total || rest.has(setOf("total overall altogether"))
+	first := rest.skip(0, ownWork, particles)
+	harmless := rest.at(first).amount != nil && rest.at(first).amount.n == 0 || rest.word(first) == "of" && rest.is(first+1, tokenAmount) ||
+		v.deed == deedMerge && rest.word(first) == "into" && !rest.is(first+1, tokenRecords) || rest.is(first, tokenDate) || rest.is(first+1, tokenDate)
+	if first < len(rest) && !harmless {
+		stop := first
+		for stop < len(rest) && !relatives[rest.word(stop)] && rest.word(stop) != "with" && rest.word(stop) != "after" && rest.word(stop) != "as" {
+			stop++
+		}
+		a.partial, a.narrowing = true, slices.Concat(a.narrowing, s.wordsOf(j+first, j+stop))
+		a.each = rest.has(setOf("each per every"))
+	}
+	return end
+}
+
+// listAfter gives the records in "...: A, B" or "... (A, B)".
+func (s *sentence) listAfter(i int) []*mention {
+	if t := s.at(i); t.kind == tokenGroup {
+		inner := s.phrases(t.inner)
+		if len(inner) == 1 {
+			return inner[0].records
+		}
+		return nil
+	}
+	if word := s.word(i); word != ":" && word != "-" || !s.breaks(i+2) && !pairings[s.word(i+2)] {
+		return nil
+	}
+	return s.at(i + 1).records
+}
+
+// readLabel reads "Records merged: 55" and "Tickets closed: A, B" around the colon at i.
+func (s *sentence) readLabel(i int) {
+	start := s.clauseStart(i)
+	for j := i - 1; j > start; j-- {
+		// In "closed=12 skipped=3" a label starts after the last value.
+		if s.is(j-1, tokenAmount) && (s.word(j-2) == "=" || s.word(j-2) == ":") || s.word(j-2) == "=" {
+			start = j
+			break
+		}
+	}
+	value := s.at(i + 1)
+	if start == i || value.kind != tokenAmount && value.kind != tokenRecords || s.moods[i-1] == moodUnreal && s.moods[start] == moodUnreal {
+		return
+	}
+	base, a, ok := s.label(start, i)
+	if !ok {
+		return
+	}
+	m := max(s.moods[start], moodOf(s.tokens[start:i]))
+	if m == moodUnreal {
+		return
+	}
+	base.tentative = base.tentative || m > moodPlain
+	if value.kind == tokenRecords {
+		if a.unit == unitComment {
+			base.verb = verbs["commented"]
+		}
+		for at := i + 1; at >= 0 && s.is(at, tokenRecords); {
+			at = s.nextObject(at, s.readRecords(s.at(at).records, at+1, base))
+		}
+		return
+	}
+	counted := *value.amount
+	if counted.unit == unitNone {
+		counted.unit, counted.entity, counted.deed, counted.field = a.unit, a.entity, a.deed, a.field
+	}
+	counted.total, counted.partial = a.total, counted.partial || a.partial
+	counted.narrowing = slices.Concat(counted.narrowing, a.narrowing)
+	if s.word(i) == "=" || s.word(i+3) == ":" {
+		base.kind, base.amount = schemas.ClaimCount, &counted
+		s.add(base)
+		return
+	}
+	s.readCount(&counted, i+2, base)
+}
+
+// label reads the words before a colon: one verb, with nouns. Any other word makes it doubtful.
+func (s *sentence) label(start, colon int) (statement, amount, bool) {
+	base := statement{source: s.src, kind: schemas.ClaimAction, weak: true}
+	var a amount
+	at, nouns := -1, 0
+	for j := start; j < colon; j++ {
+		t := s.at(j)
+		switch {
+		case t.kind == tokenRecords || t.kind == tokenAmount || selves[t.word] && t.word != "run" || s.used[j]:
+			return base, a, false
+		case countWords[t.word] || idWords[t.word] || auxiliaries[t.word] || t.kind == tokenMark || t.word == "this" || t.word == "run":
+			a.total = a.total || t.word == "total"
+		case t.verb != nil:
+			if base.verb != nil {
+				a.narrow([]string{base.verb.word})
+			}
+			base.verb, at = t.verb, j
+		case s.takeNoun(s.tokens, j, &a):
+			nouns++
+		case t.kind == tokenGroup:
+			a.narrow(nameWords(s.text[t.at:t.end]))
+		default:
+			a.narrow([]string{t.word})
+			base.tentative = base.tentative || base.verb != nil && !targetVerbs[base.verb.word] || prepositions[t.word] && t.word != "to"
+		}
+	}
+	switch {
+	case base.verb == nil && a.unit == unitDeed:
+		base.verb = a.deed
+	case base.verb == nil && nouns == 0 && !a.partial && s.frame.lead != nil:
+		base.verb = s.frame.lead
+	case base.verb != nil && a.unit == unitComment && base.verb.deed == deedCreate:
+		base.verb = verbs["commented"]
+	}
+	if base.verb != nil {
+		for j := start; j < colon; j++ {
+			s.used[j] = j == at || lightVerbs[s.word(j)] || s.at(j).verb != nil
+		}
+	}
+	return base, a, base.verb != nil
+}

@@ -1,0 +1,396 @@
+package claims
+
+import (
+	"slices"
+	"strings"
+
+	"holdout/schemas"
+)
+
+// voice is how a verb stands in its clause.
+type voice struct {
+	// subject is the place of the word before the verb and its auxiliaries.
+	subject int
+	// passive has a form of "be". present is "is closed", and earlier "was already closed" or "had been closed".
+	passive, present, earlier bool
+	// own has "I" or the like for its subject, and opens has that or none.
+	own, opens bool
+}
+
+func (s *sentence) voiceOf(i int) voice {
+	var v voice
+	now, been := false, false
+	j := i - 1
+	for ; j > i-8; j-- {
+		word := s.word(j)
+		if !auxiliaries[word] && !adverbs[word] && !pasts[word] && word != "still" && (!strings.HasSuffix(word, "ly") || s.isNoun(word)) {
+			break
+		}
+		now, been = now || word == "now", been || word == "been"
+		v.passive = v.passive || auxiliaries[word] && !strings.HasPrefix(word, "ha")
+		v.present = v.present || word == "is" || word == "are"
+		v.earlier = v.earlier || pasts[word] || word == "still" || word == "had" && been || word == "being" || word == "be"
+	}
+	v.subject, v.present = j, v.present && !now
+	before := s.at(j)
+	v.own = selves[before.word] && !v.passive && !pasts[s.word(j-1)] && !pasts[s.word(j-2)] && s.word(j-1) != "another"
+	v.opens = !v.passive && (v.own || s.breaks(j) || before.kind == tokenGroup || before.kind == tokenDate || logLevels[before.word] ||
+		before.kind == tokenMark || before.kind == tokenWord && strings.Contains(before.word, ":"))
+	return v
+}
+
+// readVerb reads the work that the verb at i tells of.
+func (s *sentence) readVerb(i int) {
+	v, verb := s.voiceOf(i), s.at(i).verb
+	if s.moods[i] == moodUnreal || s.tokens[i:s.clauseEnd(i)].has(conditions) {
+		return
+	}
+	base := statement{source: s.src, kind: schemas.ClaimAction, verb: verb}
+	base.tentative = s.moods[i] == moodAside && !v.own || v.earlier && (!v.own || s.word(i-1) != "already") || s.othersWork(v)
+	if verb != nil && s.readDate(i, v, base) {
+		return
+	}
+	understood := v.opens && s.readObject(i, base)
+	if verb == nil {
+		understood = understood || s.readSubjectOfLight(i, v, base)
+		if !understood && s.word(i) != "left" && s.word(i) != "did" && v.opens && !s.breaks(i+1) && !taskWords[s.word(s.skip(i+1, determiners))] {
+			s.vague[nil] = true
+		}
+		return
+	}
+	understood = understood || !v.own && s.readSubject(i, v, base)
+	understood = understood || s.readBracketedCount(i, base)
+	s.readLead(i, v)
+	if adjective := !v.opens && !v.passive && s.isNoun(s.word(i+1)); !understood && !adjective && !v.earlier && s.leads.lead != verb {
+		s.vague[verb] = true
+	}
+}
+
+// readBracketedCount reads a heading such as "Closed tickets (5)".
+func (s *sentence) readBracketedCount(i int, base statement) bool {
+	const longest = 5
+	last := len(s.tokens) - 1
+	if s.word(last) == ":" {
+		last--
+	}
+	inner := tokens(s.at(last).inner)
+	if last > longest || last <= i || len(inner) != 1 || !inner.is(0, tokenNumber) {
+		return false
+	}
+	label, a, ok := s.label(0, last)
+	if a.n = inner[0].n; ok {
+		label.kind, label.amount = schemas.ClaimCount, &a
+		label.tentative = label.tentative || base.tentative || moodOf(s.tokens) > moodPlain
+		a.partial = a.partial || s.frame.partial
+		s.add(label)
+	}
+	return ok
+}
+
+// othersWork finds "Ana reopened A and closed B", where the second verb has the first one's subject.
+func (s *sentence) othersWork(v voice) bool {
+	if v.own || !joiners[s.word(v.subject)] {
+		return false
+	}
+	for j := v.subject - 1; j >= max(0, v.subject-reach) && !turns[s.word(j)] && !selves[s.word(j)]; j-- {
+		if s.at(j).verb != nil || looksLikeParticiple(s.word(j)) {
+			if first := s.voiceOf(j); !first.opens && !first.passive && s.is(first.subject, tokenWord) &&
+				!isFunctionWord(s.word(first.subject)) && s.clauseStart(j) == 0 && !s.tokens[:j].has(selves) && j <= 3 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+var particles = setOf("out up off away together back successfully")
+
+// readObject reads what follows an active verb, with any more objects that share the verb.
+func (s *sentence) readObject(i int, base statement) bool {
+	j := s.skip(i+1, particles)
+	for joiners[s.word(j)] && s.at(j+1).verb != nil {
+		j += 2
+	}
+	if base.verb != nil && base.verb.deed == deedComment && (s.word(j) == "on" || s.word(j) == "to") {
+		j++
+	}
+	if s.word(j) == ":" || s.word(j) == "=" {
+		j, base.weak = j+1, true
+	}
+	if s.readComment(j, base) {
+		return true
+	}
+	j, adjectival := s.skipToRecords(j)
+	base.weak = base.weak || adjectival && !selves[s.word(i-1)] && s.word(j-1) == ":"
+	base.tentative = base.tentative || base.weak && s.moods[i] == moodLooked
+	if list := s.pronoun(i, j); list != nil && base.verb != nil {
+		s.readRecords(list, j+1, base)
+		return true
+	}
+	if a := s.pronounAmount(i, j); a != nil && base.verb != nil {
+		s.readCount(a, j+1, base)
+		return true
+	}
+	understood := false
+	for {
+		var end int
+		if t := s.at(j); t.kind == tokenRecords && base.verb != nil {
+			end = s.readRecords(t.records, j+1, base)
+		} else if t.kind == tokenAmount && (base.verb != nil || t.amount.unit == unitDeed) {
+			end = s.readCount(t.amount, j+1, base)
+		} else {
+			return understood
+		}
+		understood = true
+		if j = s.nextObject(j, end); j < 0 {
+			return true
+		}
+		base.tentative = base.tentative || s.is(j, tokenAmount) && s.at(j).amount.unit == unitNone && !prepositions[s.word(j+1)]
+	}
+}
+
+// skipToRecords passes over "the following stale tickets:" if records come after it.
+func (s *sentence) skipToRecords(from int) (int, bool) {
+	j := s.skip(from, determiners)
+	for k := j; k < j+4 && s.is(k, tokenWord) && !isFunctionWord(s.word(k)); k++ {
+		end := k + 1
+		if s.word(end) == ":" && (s.isNoun(s.word(k)) || idWords[s.word(k)]) {
+			end++
+		}
+		if s.is(end, tokenRecords) && (k == j || s.isNoun(s.word(k)) || idWords[s.word(k)]) && !commentNouns[singular(s.word(k))] {
+			return end, true
+		}
+	}
+	if s.word(j) == ":" {
+		j++
+	}
+	if s.is(j, tokenRecords) {
+		return j, false
+	}
+	return from, false
+}
+
+// nextObject finds B in "moved A to X and B to Y", or gives -1.
+func (s *sentence) nextObject(previous, end int) int {
+	end = s.clauseEnd(end)
+	j := s.skip(end, joiners, setOf(","))
+	if j == end || !s.is(j, tokenRecords) && !s.is(j, tokenAmount) {
+		return -1
+	}
+	next := s.word(j + 1)
+	alike := next == s.word(previous+1) && (prepositions[next] || arrows[next])
+	joined := j > end && joiners[s.word(j-1)] && (s.breaks(j+1) && next != ":" && next != "-" || prepositions[next])
+	if zero := s.is(j, tokenAmount) && (s.at(j).amount.n == 0 || s.at(j).amount.article); zero || !alike && !joined {
+		return -1
+	}
+	return j
+}
+
+// pronoun gives the records that "it" or "them" at j stands for, if only one phrase before the verb could be meant.
+func (s *sentence) pronoun(verb, j int) []*mention {
+	word := s.word(j)
+	if word != "it" && word != "them" && (word != "both" || !s.breaks(j+1)) {
+		return nil
+	}
+	list := s.topic(verb)
+	if (word == "it") != (len(list) == 1) {
+		return nil
+	}
+	return list
+}
+
+// topic gives the one list of records before i, or else the frame's subject.
+func (s *sentence) topic(i int) []*mention {
+	var found []*mention
+	for j := max(0, i-reach); j < i; j++ {
+		t := s.at(j)
+		if t.kind == tokenRecords && found != nil || t.kind == tokenAmount && t.amount.unit == unitRecord && !t.amount.article {
+			return nil
+		}
+		if t.kind == tokenRecords {
+			found = t.records
+		}
+	}
+	if found == nil && i < reach {
+		return s.frame.subject
+	}
+	return found
+}
+
+// pronounAmount reads "found 12 duplicates and merged them all".
+func (s *sentence) pronounAmount(verb, j int) *amount {
+	if s.word(j) == "all" && s.word(j+1) == "of" {
+		j += 2
+	}
+	if s.word(j) != "them" || verb > reach || !s.breaks(s.skip(j+1, adverbs)) {
+		return nil
+	}
+	var found *amount
+	for _, t := range s.tokens[:verb] {
+		if t.kind == tokenAmount && found != nil || t.kind == tokenRecords || skips[t.word] {
+			return nil
+		}
+		if t.kind == tokenAmount {
+			found = t.amount
+		}
+	}
+	if found == nil || found.unit == unitNone || !looks[s.word(s.skip(0, selves, auxiliaries))] || s.tokens[:verb].has(setOf("reviewed checked scanned examined")) {
+		return nil
+	}
+	return found
+}
+
+// readComment reads "a note to A" after a verb that adds one.
+func (s *sentence) readComment(j int, base statement) bool {
+	if base.verb != nil && base.verb.deed != deedCreate {
+		return false
+	}
+	end := j + 1
+	if a := s.at(j).amount; a == nil || a.unit != unitComment {
+		if end = s.skip(j, determiners) + 1; !commentNouns[singular(s.word(end-1))] {
+			end++
+		}
+		if !commentNouns[singular(s.word(end-1))] {
+			return false
+		}
+	} else if !a.article {
+		base.verb = verbs["commented"]
+		s.readCount(a, end, base)
+		return true
+	}
+	base.verb = verbs["commented"]
+	if s.is(end, tokenQuote) {
+		end++
+	}
+	if word := s.word(end); word != "to" && word != "on" {
+		if list := s.topic(j); s.breaks(end) && len(list) == 1 {
+			s.addEach(base, list)
+		}
+		s.vague[base.verb] = true
+		return true
+	}
+	if s.word(end+1) == "each" && s.word(end+2) == "of" {
+		end += 2
+	}
+	switch t := s.at(end + 1); {
+	case t.kind == tokenRecords:
+		s.readRecords(t.records, end+2, base)
+	case t.kind == tokenAmount:
+		s.readCount(t.amount, end+2, base)
+	case s.pronoun(j, end+1) != nil:
+		s.addEach(base, s.pronoun(j, end+1))
+	default:
+		s.vague[base.verb] = true
+	}
+	return true
+}
+
+// readSubject reads "A was closed", "12 tickets closed" and "A: closed".
+func (s *sentence) readSubject(i int, v voice, base statement) bool {
+	j := v.subject
+	base.weak = true
+	base.tentative = base.tentative || v.present || s.moods[i] == moodLooked || s.word(i+1) == "?"
+	labelled := !v.passive && (s.word(j) == ":" || s.word(j) == "-" || arrows[s.word(j)] || s.word(j) == "|" || s.word(j) == "…" || s.word(j) == "=")
+	if labelled || s.is(j, tokenGroup) {
+		j--
+	}
+	after := s.skip(i+1, particles)
+	if !v.passive && s.is(after, tokenWord) && !isFunctionWord(s.word(after)) && !ownWork[s.word(after)] && !adverbs[s.word(after)] && base.verb.deed != deedChange {
+		return false
+	}
+	t := s.at(j)
+	if prepositions[s.word(j-1)] && !labelled && (t.kind == tokenRecords || t.kind == tokenAmount) || t.kind == tokenWord && !v.opens && t.word != "it" {
+		return s.readDistantSubject(i, v, base)
+	}
+	switch {
+	case t.kind == tokenRecords:
+		base.tentative = base.tentative || s.skipping && s.lists() == 1 || !s.breaks(j-1) && !v.passive && s.is(j-1, tokenWord)
+		s.readRecords(t.records, after, base)
+	case t.kind == tokenAmount && !labelled:
+		if t.amount.unit == unitComment && s.readComment(j, statement{source: s.src, kind: base.kind, verb: base.verb, weak: true, tentative: base.tentative}) {
+			s.readCommentTarget(after, base)
+			return true
+		}
+		s.readCount(s.scoped(t.amount, j), after, base)
+	case (v.opens || t.word == "it" || v.passive && s.breaks(j)) && s.topic(i) != nil && !s.is(after, tokenRecords) && !s.is(after, tokenAmount):
+		// In "A: reviewed and closed" the topic is the subject, unless the verb has an object of its own.
+		if s.is(after, tokenWord) && !prepositions[s.word(after)] && !ownWork[s.word(after)] && !s.breaks(after) || determiners[s.word(after)] {
+			return false
+		}
+		base.tentative = base.tentative || s.skipping || joiners[s.word(j)] && s.has(pasts)
+		s.readRecords(s.topic(i), after, base)
+	default:
+		return false
+	}
+	return true
+}
+
+func (s *sentence) readCommentTarget(j int, base statement) {
+	if base.verb = verbs["commented"]; (s.word(j) == "to" || s.word(j) == "on") && s.is(j+1, tokenRecords) {
+		s.readRecords(s.at(j+1).records, j+2, base)
+	}
+}
+
+// readDistantSubject reads "3 tickets in Sales were closed".
+func (s *sentence) readDistantSubject(i int, v voice, base statement) bool {
+	start := s.clauseStart(i)
+	a := s.at(start).amount
+	if !v.passive || a == nil || a.unit == unitNone || !prepositions[s.word(start+1)] || s.tokens[start:i].has(relatives) {
+		return false
+	}
+	narrowed := *a
+	narrowed.partial, narrowed.narrowing = true, slices.Concat(a.narrowing, s.wordsOf(start+1, v.subject+1))
+	s.readCount(&narrowed, i+1, base)
+	return true
+}
+
+// readSubjectOfLight reads "55 merges were made".
+func (s *sentence) readSubjectOfLight(i int, v voice, base statement) bool {
+	a := s.at(v.subject).amount
+	if a == nil || a.unit != unitDeed || !s.breaks(v.subject-1) {
+		return false
+	}
+	s.readCount(a, i+1, base)
+	return true
+}
+
+var pointers = setOf("list below here are is were as follows details what")
+
+// readLead notes the verb of a sentence that may head a list, as "I closed these tickets:" does.
+func (s *sentence) readLead(i int, v voice) {
+	s.leads = frame{}
+	for j, t := range s.tokens[:min(len(s.tokens), reach)] {
+		word := t.word
+		plain := t.kind == tokenAmount || t.kind == tokenMark || t.kind == tokenGroup || s.isNoun(word) || idWords[word] || word == "pairs" ||
+			groupNouns[singular(word)] || inAny(word, []wordSet{determiners, auxiliaries, adverbs, selves, pointers, ownWork, countWords, particles})
+		if t.kind == tokenRecords || j != i && !plain && (j > i && !v.own && !s.is(i+1, tokenAmount) || j < i && j >= s.clauseStart(i)) {
+			return
+		}
+	}
+	if object := s.at(s.skip(i+1, determiners, particles)); object.kind == tokenWord && !s.isNoun(object.word) && !s.isNoun(s.word(i+3)) && v.own && object.word != "as" ||
+		object.amount != nil && object.amount.unit == unitField {
+		return
+	}
+	verb := s.at(i).verb
+	if a := s.at(i + 1).amount; a != nil && a.unit == unitComment {
+		verb = verbs["commented"]
+	}
+	s.leads = frame{lead: verb, leadWeak: !v.own && !s.is(i+1, tokenAmount)}
+}
+
+// readItem gives the heading's verb to an item that starts with records.
+func (s *sentence) readItem() {
+	f := s.frame
+	if f.lead == nil || f.mood == moodUnreal || !s.is(0, tokenRecords) {
+		return
+	}
+	for i := range s.tokens {
+		// The item says for itself what was done.
+		if v := s.at(i).verb; v != nil && (v.deed != deedState || i <= 2 && !s.datedAt(i) || v.stem == f.lead.stem) && !s.datedAt(i) && !pasts[s.word(i-1)] {
+			return
+		}
+	}
+	base := statement{source: s.src, kind: schemas.ClaimAction, verb: f.lead, weak: f.leadWeak}
+	base.tentative = f.mood == moodAside || excuses(s.tokens) || s.has(modals, setOf("kept"))
+	s.readRecords(s.at(0).records, 1, base)
+}
