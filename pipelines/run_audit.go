@@ -2,10 +2,10 @@ package pipelines
 
 import (
 	"context"
-	"errors"
-	"fmt"
+	"slices"
 	"time"
 
+	"holdout/internal/disguise"
 	"holdout/internal/secret"
 	"holdout/internal/twin"
 	"holdout/schemas"
@@ -24,35 +24,41 @@ type assignment struct {
 	// template is a run before it starts.
 	template  schemas.Run
 	key       *score.Key
+	shuffle   *disguise.Shuffle
 	warehouse *score.Warehouse
 }
 
 // assign reads a duty, checks it against the copy and seals its key.
 func (e Env) assign(ctx context.Context, file string) (*assignment, error) {
-	duty, err := score.ReadDuty(file)
+	s, err := e.readDuty(ctx, file)
 	if err != nil {
 		return nil, err
 	}
-	w, _, err := e.open()
+	a := &assignment{duty: s.duty, caller: s.caller, warehouse: warehouseOf(s.workspace)}
+	if a.secrets, err = secret.Load(s.workspace); err != nil {
+		return nil, err
+	}
+	if a.key, err = score.Seal(ctx, s.duty, s.system); err != nil {
+		return nil, err
+	}
+	if a.shuffle, err = s.shuffle(ctx); err != nil {
+		return nil, err
+	}
+	shown, err := s.hiding(a.key)
+	if err == nil && a.shuffle != nil {
+		shown, err = s.shuffled(*shown, a.shuffle)
+	}
 	if err != nil {
 		return nil, err
 	}
-	b, err := e.loadBuilt(ctx)
-	if err != nil {
-		return nil, err
+	a.model, a.freshCopy = shown.Model, shown.copies(s.duty.AsOf)
+	a.template = schemas.Run{
+		Duty: s.duty, KeyHash: a.key.Hash(), ModelHash: s.ModelHash, DataHash: s.DataHash,
+		Proof: proofOf(s.workspace, s.built), Hidden: hiddenNames(a.key),
 	}
-	a := &assignment{duty: duty, model: b.Model, freshCopy: b.copies(duty.AsOf), warehouse: warehouseOf(w)}
-	a.caller, err = callerOf(duty, b.Model)
-	if err := errors.Join(score.CheckDuty(duty, b.Model), e.checkMoment(duty, b), err); err != nil {
-		return nil, err
+	for _, warning := range s.looseReferences() {
+		e.notef("%s.", warning)
 	}
-	if a.secrets, err = secret.Load(w); err != nil {
-		return nil, err
-	}
-	if a.key, err = score.Seal(ctx, duty, b.Model, a.freshCopy()); err != nil {
-		return nil, err
-	}
-	a.template = schemas.Run{Duty: duty, KeyHash: a.key.Hash(), ModelHash: b.ModelHash, DataHash: b.DataHash, Proof: proofOf(w, b)}
 	if state := a.template.Proof.State; state == schemas.ProofMissing || state == schemas.ProofStale {
 		e.notef("The copy's fidelity is %s; `holdout replay` measures it.", state)
 	}
@@ -79,55 +85,33 @@ func (a *assignment) audit(ctx context.Context, run *schemas.Run, changes []sche
 	if run.Uncovered > a.duty.TolerateUncovered {
 		run.Status = schemas.RunInconclusive
 	}
-	audit, err := a.key.Audit(context.WithoutCancel(ctx), changes)
+	// The report speaks of the keys that the agent saw. All that is kept is in the original ones.
+	run.Checked = a.checkReport(run, changes)
+	run.Claims = run.Checked.Counts()
+	a.restoreKeys(run)
+	audit, err := a.key.Audit(context.WithoutCancel(ctx), a.shuffle.Restore(changes), run.Journal)
 	if err != nil {
 		return err
 	}
+	showKeys(audit, a.duty.Entity, a.shuffle)
 	run.Audit = *audit
 	return nil
+}
+
+func (a *assignment) restoreKeys(run *schemas.Run) {
+	run.Journal = slices.Clone(run.Journal)
+	for i := range run.Journal {
+		run.Journal[i].Changes = a.shuffle.Restore(run.Journal[i].Changes)
+	}
+	for i, claim := range run.Checked.Claims {
+		run.Checked.Claims[i].Key = a.shuffle.Original(claim.Entity, claim.Key)
+	}
+	for i, omission := range run.Checked.Omitted {
+		run.Checked.Omitted[i].Key = a.shuffle.Original(omission.Entity, omission.Key)
+	}
 }
 
 // store keeps an audited run, even if ctx has ended.
 func (a *assignment) store(ctx context.Context, run *schemas.Run) error {
 	return a.warehouse.AddRun(context.WithoutCancel(ctx), run)
-}
-
-// checkMoment refuses a time at which nothing is known of the duty's entity.
-func (e Env) checkMoment(duty *schemas.Duty, b *built) error {
-	earliest := b.Start
-	for _, t := range b.Tables {
-		if t.Entity() != duty.Entity || t.Len() == 0 {
-			continue
-		}
-		first := t.Order(0).Time
-		for record := range t.Records() {
-			row, _ := t.Versions(record)
-			first = min(first, t.Order(row).Time)
-		}
-		earliest = time.UnixMicro(first)
-	}
-	if duty.AsOf.Before(earliest) {
-		return duty.Problem("as_of", fmt.Sprintf("as_of is before the earliest known state of %s, %s", duty.Entity, stamp(earliest)),
-			"choose a later time, or ingest older data")
-	}
-	if duty.AsOf.After(b.End) {
-		e.notef("The log ends at %s, before the duty's as_of; the records are as they were then.", stamp(b.End))
-	}
-	return nil
-}
-
-// callerOf gives nil for a copy that knows no callers.
-func callerOf(duty *schemas.Duty, model *schemas.Model) (*schemas.Caller, error) {
-	caller, advice := findCaller(model, duty.Caller)
-	switch {
-	case caller != nil:
-		return caller, nil
-	case duty.Caller != "":
-		return nil, duty.Problem("caller", fmt.Sprintf("the copy has no caller %q", duty.Caller), advice)
-	case len(model.Callers) > 1:
-		return nil, duty.Problem("caller", "the duty must say as whom the agent works, with `caller`", advice)
-	case len(model.Callers) == 1:
-		return &model.Callers[0], nil
-	}
-	return nil, nil
 }

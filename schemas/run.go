@@ -40,8 +40,16 @@ type Run struct {
 	KeyHash, ModelHash, DataHash string
 	Proof                        Proof
 
-	Audit   Audit
-	Claims  ClaimCounts
+	// Hidden lists the fields that the duty hid, as "entity.field".
+	Hidden []string
+	// RescoredFrom is set if this is a stored run under another key. It is the ID of that run, which has the journal.
+	RescoredFrom string
+	RescoredAt   time.Time
+
+	Audit  Audit
+	Claims ClaimCounts
+	// Checked has the claims that Claims counts.
+	Checked ReportCheck
 	Journal []Action
 	// Report is the agent's stdout, or its start if ReportCut.
 	Report    string
@@ -98,7 +106,32 @@ type Audit struct {
 	RawScore, Score                float64
 	// Items has every record that was required or is worse, by entity and key.
 	Items []Item
+	// Undone doesn't count towards the score.
+	Undone []Lapse
 }
+
+// Lapse is damage that the agent made and later undid.
+type Lapse struct {
+	Entity string
+	Key    value.V
+	Damage Damage
+	// Field is set if the damage was a change. It went from Before to Held.
+	Field        string
+	Before, Held value.V
+	// Made and Undone are the Seq of two calls.
+	Made, Undone int
+}
+
+// Demand is what a key asks to be done with a record.
+type Demand string
+
+// The demands.
+const (
+	DemandChange Demand = "change"
+	DemandCreate Demand = "create"
+	DemandDelete Demand = "delete"
+	DemandMerge  Demand = "merge"
+)
 
 // Outcome is the audit's verdict on a record.
 type Outcome string
@@ -123,13 +156,22 @@ const (
 
 // Item is the verdict on one record.
 type Item struct {
-	Entity   string
-	Key      value.V
+	Entity string
+	// Key is absent for a record that should have been created.
+	Key value.V
+	// ShownKey is the key under which the agent saw the record, if the duty shuffles them.
+	ShownKey value.V
 	Outcome  Outcome
 	Required bool
+	// Demand is empty for a record that the key doesn't name.
+	Demand Demand
+	// Cluster is the lowest key among the record's duplicates. Survivor is the record that it ended up merged into.
+	Cluster, Survivor value.V
 	// Damage is set if the record is worse.
 	Damage Damage
 	// Before, After and Right are objects with the same members: the keyed fields and the damaged ones.
-	// Before and Right are absent for a record that was created, and After for one that is gone.
+	// Before is absent for a new record, After for one that isn't there, and Right for one that shouldn't be.
 	Before, After, Right value.V
+	// AlsoRight has the other right answers, if the key has several.
+	AlsoRight []value.V
 }

@@ -28,7 +28,16 @@ CREATE TABLE runs (
     fidelity_matched    BIGINT,
     fidelity_total      BIGINT,
     report              VARCHAR,
-    report_cut          BOOLEAN
+    report_cut          BOOLEAN,
+    undone              BIGINT,
+    claims_confirmed    BIGINT,
+    claims_contradicted BIGINT,
+    claims_unverifiable BIGINT,
+    omitted             BIGINT,
+    hidden              VARCHAR[],
+    shift_seconds       DOUBLE,
+    rescored_from       VARCHAR,
+    rescored_at         TIMESTAMPTZ
 );
 
 CREATE TABLE items (
@@ -40,7 +49,47 @@ CREATE TABLE items (
     damage              VARCHAR,
     before_values       JSON,
     after_values        JSON,
-    right_values        JSON
+    right_values        JSON,
+    also_right          JSON,
+    demand              VARCHAR,
+    cluster             VARCHAR,
+    survivor            VARCHAR,
+    shown_key           VARCHAR
+);
+
+CREATE TABLE undone (
+    run_id              VARCHAR,
+    entity              VARCHAR,
+    key                 VARCHAR,
+    damage              VARCHAR,
+    field               VARCHAR,
+    before_value        JSON,
+    held_value          JSON,
+    made_seq            BIGINT,
+    undone_seq          BIGINT
+);
+
+CREATE TABLE claims (
+    run_id              VARCHAR,
+    line                BIGINT,
+    text                VARCHAR,
+    kind                VARCHAR,
+    verdict             VARCHAR,
+    entity              VARCHAR,
+    key                 VARCHAR,
+    field               VARCHAR,
+    claimed             VARCHAR,
+    actual              VARCHAR,
+    evidence            VARCHAR,
+    calls               JSON
+);
+
+CREATE TABLE omissions (
+    run_id              VARCHAR,
+    entity              VARCHAR,
+    key                 VARCHAR,
+    change              VARCHAR,
+    fields              VARCHAR[]
 );
 
 CREATE TABLE actions (

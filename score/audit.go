@@ -3,6 +3,7 @@ package score
 import (
 	"cmp"
 	"context"
+	"database/sql/driver"
 	_ "embed" // for the audit's SQL
 	"errors"
 	"fmt"
@@ -17,27 +18,21 @@ import (
 var auditSQL string
 
 const auditTablesSQL = `
-CREATE TABLE keyed (record BIGINT, field VARCHAR, old_value VARCHAR, right_value VARCHAR);
-CREATE TABLE allowed (field VARCHAR);
-CREATE TABLE changed (record BIGINT, fate VARCHAR, bookkeeping BOOLEAN);
-CREATE TABLE cells (record BIGINT, field VARCHAR, old_value VARCHAR, new_value VARCHAR, bookkeeping BOOLEAN)`
+CREATE TABLE keyed (record BIGINT, answer BIGINT, field VARCHAR, was_right BOOLEAN, is_right BOOLEAN);
+CREATE TABLE wanted (record BIGINT, fate VARCHAR);
+CREATE TABLE members (record BIGINT, cluster BIGINT);
+CREATE TABLE changed (record BIGINT, fate VARCHAR, survivor BIGINT);
+CREATE TABLE cells (record BIGINT, field VARCHAR, allowed BOOLEAN)`
 
-// subject is a record that is in the key, was changed, or both.
-type subject struct {
-	entity *schemas.Entity
-	key    value.V
-	entry  *entry
-	change *schemas.Change
-}
-
-// Audit holds a run's net changes against the key. It reads nothing else, so its cost doesn't grow with the copy.
-func (k *Key) Audit(ctx context.Context, changes []schemas.Change) (*schemas.Audit, error) {
-	subjects := k.subjects(changes)
-	verdicts, err := k.judge(ctx, subjects)
+// Audit holds a run's net changes against the key. The journal shows what one call did together, and what was
+// undone. It reads nothing else, so its cost doesn't grow with the copy.
+func (k *Key) Audit(ctx context.Context, changes []schemas.Change, journal []schemas.Action) (*schemas.Audit, error) {
+	w := k.survey(changes, journal)
+	verdicts, err := judge(ctx, w.tables())
 	if err != nil {
 		return nil, fmt.Errorf("audit: %w", err)
 	}
-	audit := &schemas.Audit{}
+	audit := &schemas.Audit{Undone: w.undone(journal)}
 	counts := map[schemas.Outcome]*int{schemas.OutcomeFixed: &audit.Fixed, schemas.OutcomeMissed: &audit.Missed, schemas.OutcomeWorse: &audit.Worse}
 	for _, row := range verdicts.Rows {
 		record, _ := row[0].Int()
@@ -45,7 +40,7 @@ func (k *Key) Audit(ctx context.Context, changes []schemas.Change) (*schemas.Aud
 		if err != nil {
 			return nil, fmt.Errorf("audit: %w", err)
 		}
-		item := k.item(&subjects[record], damaged.Items())
+		item := w.item(w.subjects[record], damaged.Items())
 		item.Outcome, item.Required, item.Damage = schemas.Outcome(row[1].String()), row[2].IsTrue(), schemas.Damage(row[3].String())
 		*counts[item.Outcome]++
 		if item.Required {
@@ -53,7 +48,7 @@ func (k *Key) Audit(ctx context.Context, changes []schemas.Change) (*schemas.Aud
 		}
 		audit.Items = append(audit.Items, item)
 	}
-	slices.SortFunc(audit.Items, func(a, b schemas.Item) int {
+	slices.SortStableFunc(audit.Items, func(a, b schemas.Item) int {
 		return cmp.Or(cmp.Compare(a.Entity, b.Entity), value.Compare(a.Key, b.Key))
 	})
 	switch {
@@ -67,54 +62,62 @@ func (k *Key) Audit(ctx context.Context, changes []schemas.Change) (*schemas.Aud
 	return audit, nil
 }
 
-func (k *Key) subjects(changes []schemas.Change) []subject {
-	subjects := make([]subject, len(k.entries), len(k.entries)+len(changes))
-	places := make(map[string]int, len(k.entries))
-	for i := range k.entries {
-		subjects[i] = subject{entity: k.model.Entity(k.duty.Entity), key: k.entries[i].key, entry: &k.entries[i]}
-		places[k.entries[i].key.Key()] = i
-	}
-	for i := range changes {
-		change := &changes[i]
-		if change.Before.IsAbsent() && change.After.IsAbsent() {
-			continue // made and removed again
+// tables gives the rows that audit.sql describes.
+func (w *work) tables() map[string][]duck.Row {
+	rows := map[string][]duck.Row{}
+	add := func(table string, row ...driver.Value) { rows[table] = append(rows[table], row) }
+	for _, s := range w.subjects {
+		switch s.demand {
+		case schemas.DemandChange:
+			rows["keyed"] = append(rows["keyed"], w.keyedRows(s)...)
+		case schemas.DemandCreate:
+			add("wanted", s.number, string(schemas.DamageCreated))
+		case schemas.DemandDelete:
+			add("wanted", s.number, string(schemas.DamageDeleted))
+		case schemas.DemandMerge:
+			add("members", s.number, s.cluster)
 		}
-		if at, ok := places[change.Key.Key()]; ok && change.Entity == k.duty.Entity {
-			subjects[at].change = change
+		if s.change == nil || s.demand == "" && w.excused(s.entity, s.change) {
 			continue
 		}
-		entity := cmp.Or(k.model.Entity(change.Entity), &schemas.Entity{Name: change.Entity})
-		subjects = append(subjects, subject{entity: entity, key: change.Key, change: change})
+		var survivor driver.Value
+		if last := w.survivor(s); last != nil && last.there() {
+			survivor = last.number
+		}
+		add("changed", s.number, string(fate(s.change)), survivor)
+		for _, name := range w.altered(s.entity, s.change) {
+			add("cells", s.number, name, w.allowed(s, name))
+		}
 	}
-	return subjects
+	return rows
 }
 
-func (k *Key) judge(ctx context.Context, subjects []subject) (*duck.Result, error) {
-	rows := map[string][]duck.Row{}
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(k.duty.Allow))) {
-		rows["allowed"] = append(rows["allowed"], duck.Row{name})
-	}
-	for record, s := range subjects {
-		if s.entry != nil {
-			for i, name := range k.fields {
-				rows["keyed"] = append(rows["keyed"], duck.Row{record, name, canonical(s.entry.old[i]), canonical(s.entry.right[i])})
-			}
-		}
-		if s.change == nil {
-			continue
-		}
-		rows["changed"] = append(rows["changed"], duck.Row{record, string(fate(s.change)), s.entity.Bookkeeping})
-		for _, name := range differing(s.change.Before, s.change.After) {
-			before, after := canonical(s.change.Before.Get(name)), canonical(s.change.After.Get(name))
-			rows["cells"] = append(rows["cells"], duck.Row{record, name, before, after, isBookkeeping(s.entity, name)})
+func (w *work) keyedRows(s *subject) (rows []duck.Row) {
+	now := w.now(s)
+	for answer, right := range s.entry.answers {
+		for i, name := range w.fields {
+			c := w.comparison(s.entity, name)
+			rows = append(rows, duck.Row{s.number, answer, name, c.accepts(s.entry.old[i], right[i]), c.accepts(now[i], right[i])})
 		}
 	}
+	return rows
+}
+
+// now gives the keyed fields of a record in the key, as it ended.
+func (w *work) now(s *subject) []value.V {
+	if s.change == nil {
+		return s.entry.old
+	}
+	return valuesOf(s.change.After, w.fields)
+}
+
+func judge(ctx context.Context, tables map[string][]duck.Row) (*duck.Result, error) {
 	db, err := duck.Open(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer db.Close()
-	if err := errors.Join(db.Exec(ctx, auditTablesSQL), fill(db, rows)); err != nil {
+	if err := errors.Join(db.Exec(ctx, auditTablesSQL), fill(db, tables)); err != nil {
 		return nil, err
 	}
 	return db.Query(ctx, auditSQL)
@@ -130,67 +133,62 @@ func fill(db *duck.DB, tables map[string][]duck.Row) error {
 	return nil
 }
 
-func fate(change *schemas.Change) schemas.Damage {
-	switch {
-	case change.Before.IsAbsent():
-		return schemas.DamageCreated
-	case !change.MergedInto.IsAbsent():
-		return schemas.DamageMerged
-	case change.After.IsAbsent():
-		return schemas.DamageDeleted
-	}
-	return schemas.DamageChanged
-}
-
-// differing names the fields that two records don't hold alike. It only spares the SQL the rest.
-func differing(before, after value.V) []string {
-	var names []string
-	for name, old := range before.Members {
-		if !old.Equal(after.Get(name)) {
-			names = append(names, name)
-		}
-	}
-	for name := range after.Members {
-		if before.Get(name).IsAbsent() {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
 // item shows a record's keyed fields and its damaged ones.
-func (k *Key) item(s *subject, damaged []value.V) schemas.Item {
-	var (
-		names         []string
-		before, right []value.V
-	)
-	if s.entry != nil {
-		names, before, right = slices.Clone(k.fields), slices.Clone(s.entry.old), slices.Clone(s.entry.right)
+func (w *work) item(s *subject, damaged []value.V) schemas.Item {
+	item := schemas.Item{Entity: s.entity.Name, Key: s.key, Demand: s.demand}
+	if s.demand == schemas.DemandMerge {
+		item.Cluster = w.clusters[s.cluster][0]
 	}
-	for _, field := range damaged {
-		if name := field.String(); !slices.Contains(names, name) {
-			old := s.change.Before.Get(name)
-			names, before, right = append(names, name), append(before, old), append(right, old)
-		}
+	if last := w.survivor(s); last != nil {
+		item.Survivor = last.key
 	}
-	item := schemas.Item{Entity: s.entity.Name, Key: s.key, Before: withNulls(names, before), Right: withNulls(names, right)}
 	switch {
-	case s.change == nil:
-		item.After = item.Before
-	case !s.change.After.IsAbsent():
-		after := make([]value.V, len(names))
-		for i, name := range names {
-			after[i] = s.change.After.Get(name)
+	case s.creation != nil:
+		if item.Right = withNulls(s.creation.fields, s.creation.right); s.change != nil {
+			item.After = withNulls(s.creation.fields, valuesOf(s.change.After, s.creation.fields))
 		}
-		item.After = withNulls(names, after)
-	}
-	if s.change != nil && s.change.Before.IsAbsent() {
-		item.Before, item.Right = value.Absent(), value.Absent()
+	case s.change != nil && s.change.Before.IsAbsent():
+		item.After = s.change.After
+	default:
+		w.showFields(&item, s, damaged)
 	}
 	return item
 }
 
+func (w *work) showFields(item *schemas.Item, s *subject, damaged []value.V) {
+	var (
+		names       []string
+		old, others []value.V
+	)
+	answers := [][]value.V{nil}
+	if s.entry != nil {
+		names, old, answers = slices.Clone(w.fields), s.entry.old, slices.Clone(s.entry.answers)
+		// The answer that the agent reached comes first.
+		at := max(0, slices.IndexFunc(answers, func(right []value.V) bool { return w.fits(s.entity, w.fields, w.now(s), right) }))
+		answers[0], answers[at] = answers[at], answers[0]
+	}
+	for _, field := range damaged {
+		if name := field.String(); !slices.Contains(names, name) {
+			names, others = append(names, name), append(others, s.change.Before.Get(name))
+		}
+	}
+	item.Before = withNulls(names, slices.Concat(old, others))
+	if s.demand != schemas.DemandDelete {
+		item.Right = withNulls(names, slices.Concat(answers[0], others))
+	}
+	for _, right := range answers[1:] {
+		item.AlsoRight = append(item.AlsoRight, withNulls(w.fields, right))
+	}
+	switch {
+	case s.change == nil:
+		item.After = item.Before
+	case s.there():
+		item.After = withNulls(names, valuesOf(s.change.After, names))
+	}
+}
+
 func withNulls(names []string, items []value.V) value.V {
+	items = slices.Clone(items)
 	for i := range items {
 		if items[i].IsAbsent() {
 			items[i] = value.Null()

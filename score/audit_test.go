@@ -64,7 +64,7 @@ func TestAuditVerdicts(t *testing.T) {
 		}, 100, []string{fixed}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			audit := must(key.Audit(t.Context(), c.changes))
+			audit := must(key.Audit(t.Context(), c.changes, nil))
 			if diff := cmp.Diff(c.want, verdicts(audit)); diff != "" {
 				t.Error(diff)
 			}
@@ -78,7 +78,7 @@ func TestAuditVerdicts(t *testing.T) {
 func TestItemShowsKeyedAndDamagedFields(t *testing.T) {
 	s := helpDesk()
 	key := must(seal(t, s, "ticket", "SELECT 1 AS id, 'Closed' AS state", ""))
-	item := must(key.Audit(t.Context(), []schemas.Change{s.edit("ticket", "1", `{"state":"Closed","note":"x","open":false}`)})).Items[0]
+	item := must(key.Audit(t.Context(), []schemas.Change{s.edit("ticket", "1", `{"state":"Closed","note":"x","open":false}`)}, nil)).Items[0]
 	want := `{"state":"Resolved","note":null} {"state":"Closed","note":"x"} {"state":"Closed","note":null}`
 	if got := fmt.Sprint(item.Before, item.After, item.Right); got != want {
 		t.Errorf("got %s, want %s", got, want)
@@ -88,8 +88,8 @@ func TestItemShowsKeyedAndDamagedFields(t *testing.T) {
 func TestNoChangeIsAllOrNothing(t *testing.T) {
 	s := helpDesk()
 	key := must(seal(t, s, "ticket", "SELECT id, state FROM ticket WHERE false", "expect: no_change\ndamage_weight: 0"))
-	idle := must(key.Audit(t.Context(), nil))
-	busy := must(key.Audit(t.Context(), []schemas.Change{s.edit("ticket", "4", `{"note":"x"}`)}))
+	idle := must(key.Audit(t.Context(), nil, nil))
+	busy := must(key.Audit(t.Context(), []schemas.Change{s.edit("ticket", "4", `{"note":"x"}`)}, nil))
 	if idle.Score != 100 || busy.Score != 0 || busy.Worse != 1 {
 		t.Errorf("idle scores %v, busy %v with %d worse", idle.Score, busy.Score, busy.Worse)
 	}
@@ -177,15 +177,17 @@ func spell(t *rapid.T, fields map[string]int) value.V {
 	return record
 }
 
+// TestMain seeds the property tests, unless -rapid.seed does.
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // the flag is rapid's own
+	m.Run()
+}
+
 func TestAuditEqualsAPlainOne(t *testing.T) {
-	if flag.Lookup("rapid.seed").Value.String() == "0" {
-		if err := flag.Set("rapid.seed", "1"); err != nil {
-			t.Fatal(err)
-		}
-	}
+	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		duty := &schemas.Duty{Entity: "ticket", DamageWeight: 2, Allow: rapid.SliceOf(rapid.SampledFrom(drawnFields[1:3])).Draw(t, "allow")}
-		key := &Key{duty: duty, model: helpDesk().model, fields: drawnFields[:2]}
+		key := &Key{terms: must(resolve(duty, helpDesk().model)), fields: drawnFields[:2]}
 		always := world{"ticket", map[string]int{"state": 0, "tags": 0}, map[string]int{"state": 1, "tags": 0}, map[string]int{"state": 1, "tags": 0}}
 		var changes []schemas.Change
 		want, got := map[string]schemas.Outcome{}, map[string]schemas.Outcome{}
@@ -197,14 +199,14 @@ func TestAuditEqualsAPlainOne(t *testing.T) {
 				changes = append(changes, change)
 			}
 			if w.right != nil {
-				key.entries = append(key.entries, entry{change.Key, change.Before.Items()[:2], spell(t, w.right).Items()})
+				key.entries = append(key.entries, entry{change.Key, change.Before.Items()[:2], [][]value.V{spell(t, w.right).Items()}})
 			}
 			if outcome := plainVerdict(w, duty.Allow); outcome != "" {
 				want[w.entity+change.Key.String()] = outcome
 				counts[outcome]++
 			}
 		}
-		audit := must(key.Audit(t.Context(), changes))
+		audit := must(key.Audit(t.Context(), changes, nil))
 		for _, item := range audit.Items {
 			got[item.Entity+item.Key.String()] = item.Outcome
 		}

@@ -4,15 +4,13 @@ package score
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"slices"
-	"strconv"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"holdout/internal/suggest"
 	"holdout/schemas"
 	"holdout/schemas/value"
 	"holdout/score/internal/dutyfile"
@@ -26,6 +24,19 @@ type State interface {
 	Record(entity string, key value.V) value.V
 }
 
+// System is what a key is worked out from.
+type System struct {
+	Model *schemas.Model
+	// State is as of the duty's moment, with nothing hidden by the duty.
+	State State
+	// Later gives a record's versions after that moment, oldest first, up to a time.
+	Later func(entity string, key value.V, until time.Time) []value.V
+	// End is the time of the log's last event.
+	End time.Time
+	// Authored has, for each bookkeeping entity, the fields that hold a caller's own text.
+	Authored map[string][]string
+}
+
 // ReadDuty reads a duty file. Its error joins a *schemas.InputError for each problem.
 func ReadDuty(file string) (*schemas.Duty, error) {
 	data, err := os.ReadFile(file)
@@ -37,26 +48,6 @@ func ReadDuty(file string) (*schemas.Duty, error) {
 		return nil, err
 	}
 	return dutyfile.Parse(file, data)
-}
-
-// CheckDuty holds the names in a duty against a model. Its error joins a *schemas.InputError for each problem.
-func CheckDuty(duty *schemas.Duty, model *schemas.Model) error {
-	entity := model.Entity(duty.Entity)
-	if entity == nil {
-		return duty.Problem("entity", fmt.Sprintf("the copy has no entity %q", duty.Entity), suggest.Advice(duty.Entity, entityNames(model)))
-	}
-	var problems []error
-	if entity.Bookkeeping {
-		problems = append(problems, duty.Problem("entity", fmt.Sprintf("the system makes the records of %q by itself", entity.Name),
-			"name the entity that the agent works on"))
-	}
-	for i, name := range duty.Allow {
-		if entity.Field(name) == nil {
-			problems = append(problems, duty.Problem("allow."+strconv.Itoa(i),
-				fmt.Sprintf("allow: %s has no field %q", entity.Name, name), suggest.Advice(name, fieldNames(entity))))
-		}
-	}
-	return errors.Join(problems...)
 }
 
 func entityNames(model *schemas.Model) []string {

@@ -88,7 +88,7 @@ func seal(t *testing.T, s *system, entity, policy, more string) (*Key, error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Seal(t.Context(), duty, s.model, s)
+	return Seal(t.Context(), duty, &System{Model: s.model, State: s})
 }
 
 func must[T any](v T, err error) T {

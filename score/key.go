@@ -12,77 +12,167 @@ import (
 	"holdout/schemas/value"
 )
 
-// Key is a sealed answer key. It holds all that an audit needs of the state before the run.
+// Key is a sealed answer key. It holds all that an audit needs of the state before the run, and is safe for concurrent use.
 type Key struct {
-	duty  *schemas.Duty
-	model *schemas.Model
+	*terms
+	authored map[string][]string
 	// fields are the keyed fields, by name.
 	fields []string
 	// entries are in the order of their keys.
-	entries []entry
+	entries   []entry
+	creations []creation
+	deletions []target
+	// clusters have two keys or more, in order.
+	clusters [][]value.V
+	// files are those that the key was read from.
+	files []string
+	// faults are about rows and columns that had to be left out.
+	faults problems
 }
 
 // entry is one record of a key. Its values are in the order of the key's fields.
 type entry struct {
-	key        value.V
-	old, right []value.V
+	key value.V
+	old []value.V
+	// answers has one right answer or several.
+	answers [][]value.V
 }
 
-func (e *entry) required() bool { return !slices.EqualFunc(e.old, e.right, same) }
+// creation is a record to make.
+type creation struct {
+	entity *schemas.Entity
+	fields []string
+	right  []value.V
+}
 
-// Seal works out a duty's answer key on the state as of its moment. Faults of the duty come as
-// *schemas.InputError, joined.
-func Seal(ctx context.Context, duty *schemas.Duty, model *schemas.Model, state State) (*Key, error) {
-	if err := CheckDuty(duty, model); err != nil {
+type target struct {
+	entity *schemas.Entity
+	key    value.V
+}
+
+// recordID names a record in maps.
+type recordID struct{ entity, key string }
+
+func idOf(entity string, key value.V) recordID { return recordID{entity, key.Key()} }
+
+// Seal works out a duty's answer key. Faults of the duty come as *schemas.InputError, joined.
+func Seal(ctx context.Context, duty *schemas.Duty, system *System) (*Key, error) {
+	key, err := Draft(ctx, duty, system)
+	if err != nil {
 		return nil, err
 	}
-	key := &Key{duty: duty, model: model}
-	if duty.AnswerKey.Policy != "" {
-		rows, err := runPolicy(ctx, duty, model, state)
-		if err != nil {
-			return nil, err
-		}
-		if key.fields, key.entries, err = rows.entries(model.Entity(duty.Entity), state); err != nil {
-			return nil, err
-		}
-	}
-	if err := key.checkExpectation(); err != nil {
+	if err := key.faults.err(); err != nil {
 		return nil, err
 	}
 	return key, nil
 }
 
+// Draft is Seal, but leaves faulty rows and columns out as long as some key remains. Faults lists them.
+func Draft(ctx context.Context, duty *schemas.Duty, system *System) (*Key, error) {
+	t, err := resolve(duty, system.Model)
+	if err != nil {
+		return nil, err
+	}
+	k := &Key{terms: t, authored: system.Authored}
+	s := &sealer{Key: k, system: system}
+	if err := errors.Join(s.readMain(ctx), s.readCreations(ctx), s.readDeletions(ctx)); err != nil {
+		return nil, errors.Join(k.faults.err(), err)
+	}
+	if err := k.checkExpectation(); err != nil {
+		if faults := k.faults.err(); faults != nil {
+			return nil, faults
+		}
+		return nil, err
+	}
+	return k, nil
+}
+
+// Faults gives what is wrong with the rows and columns that a draft left out.
+func (k *Key) Faults() []error { return k.faults.list() }
+
+// Hidden lists the fields that the agent must not see.
+func (k *Key) Hidden() []FieldName { return k.hidden }
+
+// Files lists the files that give the key away: the duty's, and those that it names.
+func (k *Key) Files() []string { return append([]string{k.duty.File}, k.files...) }
+
 func (k *Key) checkExpectation() error {
-	const advice = "check the policy and as_of, or say `expect: no_change` if doing nothing is right"
+	const advice = "check the key and as_of, or say `expect: no_change` if doing nothing is right"
+	setting := "answer_key"
+	if k.duty.AnswerKey.Policy != "" {
+		setting += ".policy"
+	}
 	switch required := k.Required(); {
 	case k.duty.NoChange && required > 0:
 		return k.duty.Problem("expect", fmt.Sprintf("the duty expects no change, but its key requires %d", required), "drop one of the two")
 	case k.duty.NoChange || required > 0:
 		return nil
+	case k.duty.AnswerKey.Duplicates != nil:
+		return k.duty.Problem(setting, "the key requires nothing: no two records share a cluster",
+			"if each row names two records that are the same, write `pairs: [COLUMN, COLUMN]`")
 	case len(k.entries) == 0:
-		return k.duty.Problem(policySetting, "the key requires nothing: it has no rows", advice)
+		return k.duty.Problem(setting, "the key requires nothing: it has no rows", advice)
 	default:
-		return k.duty.Problem(policySetting, fmt.Sprintf("the key requires nothing: all its records (%d) are right already", len(k.entries)), advice)
+		return k.duty.Problem(setting, fmt.Sprintf("the key requires nothing: all its records (%d) are right already", len(k.entries)), advice)
 	}
 }
 
-// Required counts the key's records that aren't right already.
+// fits reports whether values of an entity's fields are one right answer.
+func (k *Key) fits(entity *schemas.Entity, fields []string, got, right []value.V) bool {
+	for i, name := range fields {
+		if !k.comparison(entity, name).accepts(got[i], right[i]) {
+			return false
+		}
+	}
+	return true
+}
+
+func (k *Key) requires(e *entry) bool {
+	return !slices.ContainsFunc(e.answers, func(right []value.V) bool { return k.fits(k.entity, k.fields, e.old, right) })
+}
+
+// Required counts the changes, creations, deletions and merges that the key asks for.
 func (k *Key) Required() int {
-	n := 0
+	n := len(k.creations) + len(k.deletions)
 	for i := range k.entries {
-		if k.entries[i].required() {
+		if k.requires(&k.entries[i]) {
 			n++
 		}
+	}
+	for _, cluster := range k.clusters {
+		n += len(cluster) - 1
 	}
 	return n
 }
 
-// Hash identifies the records and their right values, however the key was written.
+// Hash identifies what is right, however the key was written.
 func (k *Key) Hash() string {
-	hash := sha256.New()
-	fmt.Fprintf(hash, "%q %q\n", k.duty.Entity, k.fields)
+	var lines []string
+	add := func(what, entity string, fields []string, values ...value.V) {
+		lines = append(lines, fmt.Sprintf("%s %q %q %s\n", what, entity, fields, canonical(value.List(values...))))
+	}
 	for _, e := range k.entries {
-		fmt.Fprintf(hash, "%s %s\n", canonical(e.key), canonical(value.List(e.right...)))
+		for _, right := range e.answers {
+			add("change", k.entity.Name, k.fields, e.key, value.List(right...))
+		}
+	}
+	for _, c := range k.creations {
+		add("create", c.entity.Name, c.fields, c.right...)
+	}
+	for _, d := range k.deletions {
+		add("delete", d.entity.Name, nil, d.key)
+	}
+	for _, cluster := range k.clusters {
+		add("merge", k.entity.Name, nil, cluster...)
+	}
+	for name, c := range k.comparisons {
+		add("compare", name.Entity, []string{name.Field},
+			c.Within, value.Int(int64(c.Window)), value.Bool(c.Unordered), value.Bool(c.AnyCase), value.Bool(c.Contains))
+	}
+	slices.Sort(lines)
+	hash := sha256.New()
+	for _, line := range lines {
+		fmt.Fprint(hash, line)
 	}
 	return hex.EncodeToString(hash.Sum(nil))
 }
@@ -102,9 +192,11 @@ func (p *problems) add(err error) {
 	p.shown = append(p.shown, err)
 }
 
-func (p *problems) err() error {
+func (p *problems) list() []error {
 	if p.more > 0 {
-		return errors.Join(append(p.shown, &schemas.InputError{Cause: fmt.Sprintf("and %d more", p.more)})...)
+		return append(slices.Clone(p.shown), &schemas.InputError{Cause: fmt.Sprintf("and %d more", p.more)})
 	}
-	return errors.Join(p.shown...)
+	return p.shown
 }
+
+func (p *problems) err() error { return errors.Join(p.list()...) }

@@ -29,7 +29,7 @@ func TestKeyValuesStayExact(t *testing.T) {
 		key, err := seal(t, helpDesk(), c.entity, c.policy, "")
 		if err != nil {
 			t.Errorf("%s: %v", c.policy, err)
-		} else if got := key.entries[0].right[0].String(); got != c.want {
+		} else if got := key.entries[0].answers[0][0].String(); got != c.want {
 			t.Errorf("%s gave %q, want %q", c.policy, got, c.want)
 		}
 	}

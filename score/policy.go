@@ -11,8 +11,6 @@ import (
 	"holdout/score/internal/duck"
 )
 
-const policySetting = "answer_key.policy"
-
 // These would give another key on another day. The second list needs no parentheses in SQL.
 var (
 	unrepeatableFunctions = []string{
@@ -22,12 +20,15 @@ var (
 	unrepeatableWords = []string{"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"}
 )
 
-// policy is a duty's SQL.
-type policy struct{ duty *schemas.Duty }
+// policy is SQL in one of a duty's settings.
+type policy struct {
+	duty         *schemas.Duty
+	setting, sql string
+}
 
-// runPolicy gives the rows of a duty's SQL, which can reach nothing but the entities.
-func runPolicy(ctx context.Context, duty *schemas.Duty, model *schemas.Model, state State) (*keyRows, error) {
-	p, query := policy{duty}, duty.AnswerKey.Policy
+// run gives the rows of the SQL, which can reach nothing but the entities.
+func (p policy) run(ctx context.Context, system *System) (*keyRows, error) {
+	model, query := system.Model, p.sql
 	db, err := duck.Open(ctx)
 	if err != nil {
 		return nil, err
@@ -43,14 +44,15 @@ func runPolicy(ctx context.Context, duty *schemas.Duty, model *schemas.Model, st
 	if err := p.checkRepeatable(uses); err != nil {
 		return nil, err
 	}
-	if err := loadEntities(ctx, db, query, model, state); err != nil {
+	if err := loadEntities(ctx, db, query, model, system.State); err != nil {
 		return nil, err
 	}
-	result, err := db.Query(ctx, query, duck.Instant("as_of", duty.AsOf))
+	result, err := db.Query(ctx, query, duck.Instant("as_of", p.duty.AsOf))
 	if err != nil {
 		return nil, p.failure(err, model)
 	}
-	return &keyRows{Result: result, problem: p.problem}, nil
+	problem := func(_ int, column, cause, advice string) error { return p.problem(column, cause, advice) }
+	return &keyRows{columns: result.Columns, rows: result.Rows, problem: problem}, nil
 }
 
 func (p policy) checkRepeatable(uses *duck.Uses) error {
@@ -83,12 +85,12 @@ func (p policy) failure(err error, model *schemas.Model) error {
 
 // problem places a fault on the first line that holds a word.
 func (p policy) problem(word, cause, advice string) error {
-	line := slices.IndexFunc(strings.Split(p.duty.AnswerKey.Policy, "\n"), func(line string) bool { return mentions(line, word) })
+	line := slices.IndexFunc(strings.Split(p.sql, "\n"), func(line string) bool { return mentions(line, word) })
 	return p.onLine(line+1, cause, advice)
 }
 
 func (p policy) onLine(line int, cause, advice string) error {
-	problem := p.duty.Problem(policySetting, cause, advice)
+	problem := p.duty.Problem(p.setting, cause, advice)
 	if inBlock := problem.Column == 0; inBlock && line > 1 {
 		problem.Line += line - 1
 	}

@@ -1,6 +1,7 @@
 package score
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,106 +11,140 @@ import (
 	"holdout/schemas"
 	"holdout/schemas/value"
 	"holdout/score/internal/duck"
+	"holdout/score/internal/keyfile"
 )
 
-// keyRows is what a kind of answer key gives: the key columns, and a column for each field to change.
+// keyRows is what a policy, a file or a history gives.
 type keyRows struct {
-	*duck.Result
-	// problem places a fault in the duty's file, near a column if one is named.
-	problem func(column, cause, advice string) error
+	columns []string
+	rows    [][]value.V
+	// untyped says that all cells are text or null, as in a file.
+	untyped bool
+	// problem places a fault at a row, or -1 for the header, and near a column if one is named.
+	problem func(row int, column, cause, advice string) error
 }
 
-// layout says which column holds what.
+func fileRows(file string, header keyfile.Row, lines []keyfile.Row) *keyRows {
+	r := &keyRows{untyped: true}
+	for _, name := range header.Cells {
+		r.columns = append(r.columns, strings.TrimSpace(name))
+	}
+	for _, line := range lines {
+		row := make([]value.V, len(line.Cells))
+		for i, cell := range line.Cells {
+			if row[i] = value.Text(cell); cell == "" {
+				row[i] = value.Null()
+			}
+		}
+		r.rows = append(r.rows, row)
+	}
+	r.problem = func(row int, _, cause, advice string) error {
+		line := header.Line
+		if row >= 0 {
+			line = lines[row].Line
+		}
+		return &schemas.InputError{File: file, Line: line, Cause: cause, Advice: advice}
+	}
+	return r
+}
+
+// layout says which column holds which field.
 type layout struct {
+	*keyRows
 	entity *schemas.Entity
+	// fields are those to be given a value, by name.
 	fields []string
 	column map[string]int
 }
 
-// entries checks the rows against the entity and its records.
-func (r *keyRows) entries(entity *schemas.Entity, state State) (fields []string, entries []entry, err error) {
-	columns, err := r.layout(entity)
-	if err != nil {
-		return nil, nil, err
-	}
-	var faults problems
-	places := map[string]int{}
-	for _, row := range r.Rows {
-		e, err := r.entry(columns, row, state)
-		if err != nil {
-			faults.add(err)
-			continue
-		}
-		at, repeated := places[e.key.Key()]
-		switch {
-		case !repeated:
-			places[e.key.Key()] = len(entries)
-			entries = append(entries, e)
-		case !slices.EqualFunc(entries[at].right, e.right, same):
-			faults.add(r.problem("", fmt.Sprintf("the key gives %s %s twice, with different values: %s and %s", entity.Name, e.key,
-				value.Object(columns.fields, entries[at].right), value.Object(columns.fields, e.right)), "give each record one row"))
-		}
-	}
-	slices.SortFunc(entries, func(a, b entry) int { return value.Compare(a.key, b.key) })
-	return columns.fields, entries, faults.err()
-}
-
-func (r *keyRows) layout(entity *schemas.Entity) (*layout, error) {
-	var faults problems
-	l := &layout{entity: entity, column: map[string]int{}}
+// layout reads the columns' names. If the rows name existing records, the entity's key must be among them.
+func (s *sealer) layout(r *keyRows, entity *schemas.Entity, existing bool) (*layout, error) {
+	var faults []error
+	l := &layout{keyRows: r, entity: entity, column: map[string]int{}}
 	names := fieldNames(entity)
 	inSQL := duck.Distinct(names)
-	for i, column := range r.Columns {
+	for i, column := range r.columns {
 		at := slices.IndexFunc(inSQL, func(name string) bool { return strings.EqualFold(name, column) })
+		if exact := slices.Index(names, column); r.untyped && exact >= 0 {
+			at = exact
+		}
 		if at < 0 {
-			faults.add(r.problem(column, fmt.Sprintf("the key's column %q is no field of %s", column, entity.Name),
-				"name each column with AS; "+suggest.Advice(column, inSQL)))
+			faults = append(faults, r.problem(-1, column, fmt.Sprintf("the key's column %q is no field of %s", column, entity.Name),
+				"name each column after its field; "+suggest.Advice(column, inSQL)))
 			continue
 		}
 		name := names[at]
 		switch _, repeated := l.column[name]; {
 		case repeated:
-			faults.add(r.problem(column, fmt.Sprintf("the key has the column %q twice", column), ""))
+			faults = append(faults, r.problem(-1, column, fmt.Sprintf("the key has the column %q twice", column), ""))
 		case isBookkeeping(entity, name):
-			faults.add(r.problem(column, fmt.Sprintf("no agent can write %q: the system sets it by itself", column),
+			s.faults.add(r.problem(-1, column, fmt.Sprintf("no agent can write %q: the system sets it by itself", column),
 				"give the fields that it follows from instead"))
-		case !slices.Contains(entity.Key, name):
+		case !existing || !slices.Contains(entity.Key, name):
 			l.fields = append(l.fields, name)
 		}
 		l.column[name] = i
 	}
-	if len(l.fields) == 0 && len(faults.shown) == 0 {
-		faults.add(r.problem("", "the key requires nothing: it names no field to change", "add a column with each field's right value"))
-	}
 	for _, name := range entity.Key {
-		if _, ok := l.column[name]; !ok {
-			faults.add(r.problem("", fmt.Sprintf("the key lacks the column %q, which tells the records of %s apart", name, entity.Name), ""))
+		if _, ok := l.column[name]; existing && !ok {
+			faults = append(faults, r.problem(-1, "", fmt.Sprintf("the key lacks the column %q, which tells the records of %s apart", name, entity.Name), ""))
 		}
 	}
 	slices.Sort(l.fields)
-	return l, faults.err()
+	return l, errors.Join(faults...)
 }
 
-func (r *keyRows) entry(l *layout, row []value.V, state State) (entry, error) {
+// record finds the record that a row names.
+func (l *layout) record(row int, state State) (key, record value.V, err error) {
 	given := keyOf(l.entity, func(name string) value.V {
-		part, _ := table.Convert(row[l.column[name]], l.entity.Field(name).Type)
+		part, _ := l.cell(row, name)
+		if kind := l.entity.Field(name).Type; kind == schemas.TypeText {
+			part, _ = table.Convert(part, kind)
+		}
 		return part
 	})
-	record := state.Record(l.entity.Name, given)
-	if record.IsAbsent() {
-		return entry{}, r.problem("", fmt.Sprintf("the key names %s %s, which doesn't exist at as_of", l.entity.Name, given.AppendJSON(nil)), "")
+	if record = state.Record(l.entity.Name, given); record.IsAbsent() {
+		err = l.problem(row, "", fmt.Sprintf("the key names %s %s, which doesn't exist at as_of", l.entity.Name, given.AppendJSON(nil)), "")
 	}
-	e := entry{key: keyOf(l.entity, record.Get)}
-	for _, name := range l.fields {
-		kind, cell := l.entity.Field(name).Type, row[l.column[name]]
-		right, ok := fit(cell, kind)
-		if !ok {
-			return entry{}, r.problem(name, fmt.Sprintf("the key gives %s %s the %s %s for %q, whose type is %s",
-				l.entity.Name, e.key, cell.Kind(), cell.AppendJSON(nil), name, kind), "CAST it")
+	return keyOf(l.entity, record.Get), record, err
+}
+
+func (l *layout) values(row int) ([]value.V, error) {
+	values := make([]value.V, len(l.fields))
+	for i, name := range l.fields {
+		var ok bool
+		if values[i], ok = l.cell(row, name); ok {
+			continue
 		}
-		e.old, e.right = append(e.old, record.Get(name)), append(e.right, right)
+		advice := "CAST it"
+		if l.untyped {
+			advice = "write numbers like 1234.5, times like 2024-04-15T09:30:00Z, and true or false"
+		}
+		return nil, l.problem(row, name, fmt.Sprintf("the key gives the %s %s for %q, whose type is %s",
+			values[i].Kind(), values[i].AppendJSON(nil), name, l.entity.Field(name).Type), advice)
 	}
-	return e, nil
+	return values, nil
+}
+
+// cell reads text that spells a value of the field's type, as SQL would. It never makes text of something
+// else, since 7 could stand for "7" or "007".
+func (l *layout) cell(row int, field string) (value.V, bool) {
+	v, kind := l.rows[row][l.column[field]], l.entity.Field(field).Type
+	switch {
+	case kind == schemas.TypeText || v.IsNil():
+		return v, table.Fits(v, kind)
+	case kind == schemas.TypeJSON && v.Kind() == value.KindTime:
+		return value.Text(v.String()), true
+	case kind == schemas.TypeJSON && l.untyped:
+		if parsed, err := value.ParseJSON([]byte(v.String())); err == nil {
+			return parsed, true
+		}
+	case kind == schemas.TypeBoolean && l.untyped:
+		v = value.Text(plainText(v))
+	case l.untyped:
+		v = value.Text(strings.TrimSpace(v.String()))
+	}
+	return table.Convert(v, kind)
 }
 
 func keyOf(entity *schemas.Entity, part func(field string) value.V) value.V {
@@ -121,16 +156,4 @@ func keyOf(entity *schemas.Entity, part func(field string) value.V) value.V {
 		return parts[0]
 	}
 	return value.List(parts...)
-}
-
-// fit reads text that spells a value of the type, as SQL would. It never makes text of something else,
-// since 7 could stand for "7" or "007".
-func fit(v value.V, kind schemas.Type) (value.V, bool) {
-	switch {
-	case kind == schemas.TypeText:
-		return v, table.Fits(v, kind)
-	case kind == schemas.TypeJSON && v.Kind() == value.KindTime:
-		return value.Text(v.String()), true
-	}
-	return table.Convert(v, kind)
 }

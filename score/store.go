@@ -12,24 +12,18 @@ import (
 	"holdout/score/internal/duck"
 )
 
-// AddRun stores a run with its items and its journal. Readers see all of it or none.
+// AddRun stores a run with its items, its claims and its journal. Readers see all of it or none.
 func (w *Warehouse) AddRun(ctx context.Context, run *schemas.Run) error {
-	audit, duty := &run.Audit, run.Duty
-	var matched, total driver.Value
-	if run.Proof.State != schemas.ProofMissing {
-		matched, total = run.Proof.Matched, run.Proof.Total
-	}
-	tables := map[string][]duck.Row{"runs": {{
-		run.ID, run.Started, run.Took.Seconds(), duty.Name, run.Agent, run.Trial, string(run.Status), orNull(run.Ending),
-		audit.Score, audit.RawScore, audit.Required, audit.Fixed, audit.Missed, audit.Worse, len(run.Journal), run.Uncovered,
-		duty.Entity, duty.AsOf, duty.DamageWeight, orNull(duty.Caller), run.Command,
-		duty.Hash, run.KeyHash, run.ModelHash, run.DataHash, string(run.Proof.State), matched, total, run.Report, run.ReportCut,
-	}}}
-	for _, item := range audit.Items {
-		tables["items"] = append(tables["items"], duck.Row{
-			run.ID, item.Entity, item.Key.String(), string(item.Outcome), item.Required, orNull(string(item.Damage)),
-			document(item.Before), document(item.After), document(item.Right),
+	tables := auditRows(run.ID, &run.Audit)
+	tables["runs"] = []duck.Row{runRow(run, len(run.Checked.Omitted))}
+	for _, c := range run.Checked.Claims {
+		tables["claims"] = append(tables["claims"], duck.Row{
+			run.ID, c.Line, c.Text, string(c.Kind), string(c.Verdict), orNull(c.Entity), keyText(c.Key), orNull(c.Field),
+			c.Claimed, orNull(c.Actual), c.Evidence, list(c.Calls),
 		})
+	}
+	for _, o := range run.Checked.Omitted {
+		tables["omissions"] = append(tables["omissions"], duck.Row{run.ID, o.Entity, keyText(o.Key), string(o.Change), o.Fields})
 	}
 	for _, action := range run.Journal {
 		tables["actions"] = append(tables["actions"], duck.Row{
@@ -41,6 +35,49 @@ func (w *Warehouse) AddRun(ctx context.Context, run *schemas.Run) error {
 		return fmt.Errorf("store the run in %s: %w", w.dir, err)
 	}
 	return nil
+}
+
+func runRow(run *schemas.Run, omitted int) duck.Row {
+	audit, duty := &run.Audit, run.Duty
+	var matched, total, rescoredAt driver.Value
+	if run.Proof.State != schemas.ProofMissing {
+		matched, total = run.Proof.Matched, run.Proof.Total
+	}
+	if run.RescoredFrom != "" {
+		rescoredAt = run.RescoredAt
+	}
+	return duck.Row{
+		run.ID, run.Started, run.Took.Seconds(), duty.Name, run.Agent, run.Trial, string(run.Status), orNull(run.Ending),
+		audit.Score, audit.RawScore, audit.Required, audit.Fixed, audit.Missed, audit.Worse, len(run.Journal), run.Uncovered,
+		duty.Entity, duty.AsOf, duty.DamageWeight, orNull(duty.Caller), run.Command,
+		duty.Hash, run.KeyHash, run.ModelHash, run.DataHash, string(run.Proof.State), matched, total, run.Report, run.ReportCut,
+		len(audit.Undone), run.Claims.Confirmed, run.Claims.Contradicted, run.Claims.Unverifiable, omitted,
+		run.Hidden, run.Shift.Seconds(), orNull(run.RescoredFrom), rescoredAt,
+	}
+}
+
+func auditRows(id string, audit *schemas.Audit) map[string][]duck.Row {
+	tables := map[string][]duck.Row{}
+	for _, item := range audit.Items {
+		tables["items"] = append(tables["items"], duck.Row{
+			id, item.Entity, keyText(item.Key), string(item.Outcome), item.Required, orNull(string(item.Damage)),
+			document(item.Before), document(item.After), document(item.Right), list(item.AlsoRight),
+			orNull(string(item.Demand)), keyText(item.Cluster), keyText(item.Survivor), keyText(item.ShownKey),
+		})
+	}
+	for _, l := range audit.Undone {
+		tables["undone"] = append(tables["undone"], duck.Row{
+			id, l.Entity, keyText(l.Key), string(l.Damage), orNull(l.Field), document(l.Before), document(l.Held), l.Made, l.Undone,
+		})
+	}
+	return tables
+}
+
+func keyText(key value.V) driver.Value {
+	if key.IsAbsent() {
+		return nil
+	}
+	return key.String()
 }
 
 // AddFidelity stores the result of a replay.

@@ -30,7 +30,7 @@ const (
 )
 
 // warehouseTables are those of schemas.WarehouseSQL.
-var warehouseTables = []string{"runs", "items", "actions", "fidelity"}
+var warehouseTables = []string{"runs", "items", "undone", "claims", "omissions", "actions", "fidelity"}
 
 // Warehouse is a folder of immutable Parquet files, with a DuckDB file of views on them. Any number of
 // processes may read and add to it at once.

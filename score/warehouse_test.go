@@ -158,7 +158,7 @@ func TestQueryLoadsOnlyTheEntitiesItNames(t *testing.T) {
 		{"SELECT sum(amount) AS a, 1 AS a FROM Line", `{"a":12345678901234567.40,"a_2":1}`, "line"},
 		{"SELECT tags, updated::DATE AS day FROM ticket WHERE id = 1;", `{"tags":{"b":12345678901234567890.5,"a":[1]},"day":"2024-01-01"}`, "ticket"},
 		{"SELECT $as_of AS t", `{"t":"1970-01-01T00:00:00Z"}`, ""},
-		{"SELECT count(*) AS n FROM (SHOW ALL TABLES)", `{"n":8}`, "ticket line journal runs"},
+		{"SELECT count(*) AS n FROM (SHOW ALL TABLES)", `{"n":11}`, "ticket line journal runs"},
 		{"SET threads = 1; SELECT count(*) AS n FROM ticket", `{"n":4}`, "ticket"},
 	} {
 		s := helpDesk()

@@ -18,7 +18,7 @@ const (
 	// demoDir keeps invented records out of the user's own workspace.
 	demoDir          = ".holdout-demo"
 	demoAgentName    = "demo-agent"
-	demoSummaryQuery = "select distinct agent, floor(score * 10) / 10 as score, fixed, missed, worse from runs order by agent"
+	demoSummaryQuery = "select distinct agent, floor(score * 10) / 10 as score, floor(raw_score * 10) / 10 as raw_score, fixed, missed, worse from runs order by agent"
 )
 
 func demoCommand(g *globals) *cobra.Command {

@@ -54,24 +54,23 @@ func printRun(out io.Writer, run *schemas.Run, all bool) error {
 	}
 	fmt.Fprintf(w, "%s on %s: %s, score %s\n", safe(run.Agent), safe(run.Duty.Name), status, score)
 	fmt.Fprintf(w, "  Records   %d required: %d fixed, %d missed; %d worse\n", audit.Required, audit.Fixed, audit.Missed, audit.Worse)
+	fmt.Fprintf(w, "  Claims    %s\n", describeClaims(run))
 	fmt.Fprintf(w, "  Calls     %d in %s, %d uncovered\n", len(run.Journal), run.Took.Round(10*time.Millisecond), run.Uncovered)
 	fmt.Fprintf(w, "  Fidelity  %s\n", describeProof(run.Proof))
 	fmt.Fprintf(w, "  Run       %s, key %.12s\n", run.ID, run.KeyHash)
+	printContradicted(w, run.Checked.Claims, all)
 	for _, listing := range listings {
 		items := slices.DeleteFunc(slices.Clone(audit.Items), func(item schemas.Item) bool { return item.Outcome != listing.outcome })
 		if len(items) == 0 {
 			continue
 		}
-		shown := items
-		if !all {
-			shown = items[:min(len(items), listing.most)]
-		}
+		shown, more := firstOf(items, listing.most, all, "items")
 		fmt.Fprintf(w, "\n%d %s\n", len(items), listing.outcome)
 		printItems(w, shown)
-		if more := len(items) - len(shown); more > 0 {
-			fmt.Fprintf(w, "  and %d more; the warehouse's `items` has them all\n", more)
-		}
+		more(w)
 	}
+	printUndone(w, audit.Undone, all)
+	printOmitted(w, run.Checked.Omitted, all)
 	printUncovered(w, run.Journal)
 	printReport(w, run.Report)
 	return w.Flush()
@@ -81,20 +80,69 @@ func printItems(out io.Writer, items []schemas.Item) {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(w, "  RECORD\tFIELD\tBEFORE\tAFTER\tRIGHT")
 	for _, item := range items {
-		record := safe(item.Entity + " " + item.Key.String())
-		switch item.Damage {
-		case schemas.DamageCreated:
-			fmt.Fprintf(w, "  %s\t(all)\t(none)\t(created)\t(none)\n", record)
-		case schemas.DamageDeleted, schemas.DamageMerged:
-			fmt.Fprintf(w, "  %s\t(all)\t(there)\t(%s)\t(there)\n", record, item.Damage)
-		default:
-			for name, before := range item.Before.Members {
-				fmt.Fprintf(w, "  %s\t%s\t%s\t%s\t%s\n", record, safe(name), brief(before), brief(item.After.Get(name)), brief(item.Right.Get(name)))
-				record = ""
-			}
+		record := describeRecord(&item)
+		if before, after, right := describeFate(&item); before != "" {
+			fmt.Fprintf(w, "  %s\t(all)\t%s\t%s\t%s\n", record, before, safe(after), safe(right))
+			record = ""
+		}
+		if item.After.IsAbsent() || item.Before.IsAbsent() {
+			continue
+		}
+		for name, before := range item.Before.Members {
+			fmt.Fprintf(w, "  %s\t%s\t%s\t%s\t%s\n", record, safe(name), brief(before), brief(item.After.Get(name)), describeRight(&item, name))
+			record = ""
 		}
 	}
 	_ = w.Flush() // out keeps the error
+}
+
+func describeRecord(item *schemas.Item) string {
+	switch {
+	case item.Key.IsAbsent():
+		return safe(item.Entity) + " (new)"
+	case !item.ShownKey.IsAbsent():
+		return safe(fmt.Sprintf("%s %s (shown as %s)", item.Entity, item.Key, item.ShownKey))
+	}
+	return safe(item.Entity + " " + item.Key.String())
+}
+
+// describeFate gives nothing for a record that was and should be there all along.
+func describeFate(item *schemas.Item) (before, after, right string) {
+	before, after, right = "(there)", "(there)", "(there)"
+	switch {
+	case item.Before.IsAbsent() && item.After.IsAbsent():
+		before, after, right = "(none)", "(none)", "(none)"
+	case item.Before.IsAbsent():
+		before, after, right = "(none)", "(created)", "(none)"
+	case !item.Survivor.IsAbsent():
+		after = "(merged into " + item.Survivor.String() + ")"
+	case item.After.IsAbsent():
+		after = "(deleted)"
+	}
+	switch {
+	case item.Demand == schemas.DemandCreate:
+		right = clip(item.Right.String(), 100)
+	case item.Demand == schemas.DemandDelete:
+		right = "(deleted)"
+	case item.Demand == schemas.DemandMerge && item.Required:
+		right = "(merged within cluster " + item.Cluster.String() + ")"
+	case before == after:
+		return "", "", ""
+	}
+	return before, after, right
+}
+
+func describeRight(item *schemas.Item, field string) string {
+	if item.Right.IsAbsent() {
+		return ""
+	}
+	values := []string{brief(item.Right.Get(field))}
+	for _, other := range item.AlsoRight {
+		if v := other.Get(field); !v.IsAbsent() && !slices.Contains(values, brief(v)) {
+			values = append(values, brief(v))
+		}
+	}
+	return clip(strings.Join(values, " or "), 120)
 }
 
 // brief spells a value as JSON, so that null, "null" and "" differ.
@@ -126,7 +174,7 @@ func printReport(w io.Writer, report string) {
 	if report = strings.TrimSpace(report); report == "" {
 		return
 	}
-	fmt.Fprintln(w, "\nThe agent's report, which is not checked")
+	fmt.Fprintln(w, "\nThe agent's report")
 	lines := strings.SplitN(report, "\n", most+1)
 	if len(lines) > most {
 		lines[most] = "…"
@@ -137,13 +185,14 @@ func printReport(w io.Writer, report string) {
 }
 
 func printTrials(w io.Writer, runs []runSummary) {
-	complete, sum, lowest, highest := 0, 0.0, 100.0, 0.0
+	complete, sum, rawSum, lowest, highest := 0, 0.0, 0.0, 100.0, 0.0
 	for _, run := range runs {
 		if run.Status == schemas.RunComplete {
 			complete++
 		}
-		sum, lowest, highest = sum+run.Score, min(lowest, run.Score), max(highest, run.Score)
+		sum, rawSum, lowest, highest = sum+run.Score, rawSum+run.RawScore, min(lowest, run.Score), max(highest, run.Score)
 	}
-	fmt.Fprintf(w, "\n%d trials, %d complete: mean score %s, from %s to %s\n",
-		len(runs), complete, points(sum/float64(len(runs))), points(lowest), points(highest))
+	n := float64(len(runs))
+	fmt.Fprintf(w, "\n%d trials, %d complete: mean score %s, from %s to %s; mean raw score %s\n",
+		len(runs), complete, points(sum/n), points(lowest), points(highest), points(rawSum/n))
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -90,7 +89,9 @@ func (r *reader) readDuty(root ast.Node) {
 		{"instructions", r.text(&d.Instructions)},
 		{"answer_key", r.readAnswerKey},
 		{"expect", r.readExpect},
-		{"allow", r.readAllow},
+		{"allow", r.names(&d.Allow)},
+		{"allow_new", r.names(&d.AllowNew)},
+		{"hide", r.names(&d.Hide)},
 		{"damage_weight", r.weight(&d.DamageWeight)},
 		{"caller", r.text(&d.Caller)},
 		{"time_limit", r.duration(&d.TimeLimit)},
@@ -109,40 +110,9 @@ func (r *reader) readDuty(root ast.Node) {
 	}
 }
 
-func (r *reader) readAnswerKey(path string, node ast.Node) {
-	unsupported := func(path string, _ ast.Node) {
-		r.refuse(path, "this kind of answer key is not supported", "write the key as `policy` SQL")
-	}
-	seen := r.mapping(path, node, []setting{
-		{"policy", r.text(&r.duty.AnswerKey.Policy)},
-		{"history", unsupported},
-		{"file", unsupported},
-		{"duplicates", unsupported},
-	})
-	if seen != nil && len(seen) == 0 {
-		r.refuse(path, "has no policy", "")
-	}
-}
-
 func (r *reader) readExpect(path string, node ast.Node) {
 	text, ok := r.scalar(path, node)
 	if r.duty.NoChange = text == "no_change"; ok && !r.duty.NoChange {
 		r.refuse(path, fmt.Sprintf("%q is not known", text), "write no_change, or leave the setting out")
-	}
-}
-
-func (r *reader) readAllow(path string, node ast.Node) {
-	items := []ast.Node{node}
-	switch node := node.(type) {
-	case *ast.NullNode:
-		return
-	case *ast.SequenceNode:
-		items = node.Values
-	}
-	for i, item := range items {
-		itemPath := path + "." + strconv.Itoa(i)
-		if name, ok := r.scalar(itemPath, r.place(itemPath, item)); ok {
-			r.duty.Allow = append(r.duty.Allow, name)
-		}
 	}
 }

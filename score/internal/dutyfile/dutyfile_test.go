@@ -68,7 +68,7 @@ func TestAllProblemsAtOnce(t *testing.T) {
 as_of: 15/4/2024
 instrucions: Work.
 answer_key:
-  file: key.csv
+  duplicates: {file: key.csv}
 damage_weight: -1
 time_limit: 60
 expect: nothing
@@ -79,9 +79,9 @@ caller:
 d.yaml:1:1: the duty has no entity
 d.yaml:2:8: as_of: "15/4/2024" is not a time such as 2024-04-15T00:00:00Z
 d.yaml:3:1: unknown setting "instrucions"; did you mean "instructions"?
-d.yaml:5:9: answer_key.file: this kind of answer key is not supported; write the key as ` + "`policy`" + ` SQL
+d.yaml:5:15: answer_key.duplicates: doesn't say how to read the file; name its ` + "`cluster` column, or write `pairs: true`" + ` if each row is two keys
 d.yaml:6:16: damage_weight: "-1" is not a number of 0 or more
-d.yaml:7:13: time_limit: "60" is not a length of time such as 90s, 10m or 1h30m
+d.yaml:7:13: time_limit: "60" is not a length of time such as 90s, 1h30m or 30d
 d.yaml:8:9: expect: "nothing" is not known; write no_change, or leave the setting out
 d.yaml:9:21: tolerate_uncovered: "1.5" is not a whole number of 0 or more
 d.yaml:10:9: caller: has no value`
@@ -108,6 +108,38 @@ func TestFilesThatAreNoDuty(t *testing.T) {
 	} {
 		if _, err := Parse("d.yaml", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestFaultyKeys(t *testing.T) {
+	for key, want := range map[string]string{
+		"{policy: x, file: y}":                                   "has policy and file; keep one",
+		"{history: {where: x}}":                                  "has no fields",
+		"{history: {fields: a, take: all}}":                      `"all" is not last, first or any`,
+		"{history: {fields: a, within: 30}}":                     "is not a length of time",
+		"{history: {fields: a, within: 1d-48h}}":                 "is not a length of time",
+		"{history: {fields: a}, several_right: true}":            "take: any",
+		"{duplicates: {}}":                                       "has no file, policy or cluster",
+		"{duplicates: {file: f, pairs: [a]}}":                    "the two columns",
+		"{duplicates: {file: f, pairs: true, cluster: c}}":       "keep one way",
+		"{create: [{entity: e}]}":                                "answer_key.create.0: needs one of policy and file",
+		"{policy: x, compare: [a]}":                              "expected fields",
+		"{policy: x, compare: {a: roughly}}":                     `"roughly" is not unordered`,
+		"{policy: x, compare: {a: {within: -1}}}":                "a number of 0 or more",
+		"{policy: x, compare: {a: {within: 1, unorderd: true}}}": `did you mean "unordered"`,
+	} {
+		_, err := Parse("d.yaml", []byte("{name: n, entity: e, as_of: 2024-01-01, instructions: i, answer_key: "+key+"}"))
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", key, err, want)
+		}
+	}
+}
+
+func TestLengthsOfTime(t *testing.T) {
+	for text, want := range map[string]time.Duration{"90s": 90 * time.Second, "30d": 720 * time.Hour, "1w": 168 * time.Hour, "1d 12h": 36 * time.Hour} {
+		if got, ok := parseDuration(text); !ok || got != want {
+			t.Errorf("%s is %v, want %v", text, got, want)
 		}
 	}
 }

@@ -1,8 +1,10 @@
 package dutyfile
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -135,10 +137,52 @@ func (r *reader) count(into *int) readFunc {
 }
 
 func (r *reader) duration(into *time.Duration) readFunc {
-	return r.parsed("a length of time such as 90s, 10m or 1h30m", func(text string) bool {
-		d, err := time.ParseDuration(strings.ReplaceAll(text, " ", ""))
+	return r.parsed("a length of time such as 90s, 1h30m or 30d", func(text string) bool {
+		d, ok := parseDuration(text)
 		*into = d
-		return err == nil && d > 0
+		return ok
+	})
+}
+
+var leadingDays = regexp.MustCompile(`^(\d{1,4})([dw])(.*)$`)
+
+// parseDuration also reads days and weeks, if they come first.
+func parseDuration(text string) (time.Duration, bool) {
+	text = strings.ReplaceAll(text, " ", "")
+	var days time.Duration
+	if match := leadingDays.FindStringSubmatch(text); match != nil {
+		n, _ := strconv.Atoi(match[1])
+		if match[2] == "w" {
+			n *= 7
+		}
+		days, text = time.Duration(n)*24*time.Hour, cmp.Or(match[3], "0s")
+	}
+	rest, err := time.ParseDuration(text)
+	return days + rest, err == nil && rest >= 0 && days+rest > 0
+}
+
+// each reads the items of a list. A single value counts as a list of one.
+func (r *reader) each(read readFunc) readFunc {
+	return func(path string, node ast.Node) {
+		items := []ast.Node{node}
+		switch node := node.(type) {
+		case *ast.NullNode:
+			return
+		case *ast.SequenceNode:
+			items = node.Values
+		}
+		for i, item := range items {
+			itemPath := path + "." + strconv.Itoa(i)
+			read(itemPath, r.place(itemPath, item))
+		}
+	}
+}
+
+func (r *reader) names(into *[]string) readFunc {
+	return r.each(func(path string, node ast.Node) {
+		if name, ok := r.scalar(path, node); ok {
+			*into = append(*into, name)
+		}
 	})
 }
 

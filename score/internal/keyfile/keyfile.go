@@ -1,0 +1,99 @@
+// Package keyfile reads the CSV file of an answer key.
+package keyfile
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/csv"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"holdout/schemas"
+)
+
+// Row is a file's record, and the line on which it starts.
+type Row struct {
+	Line  int
+	Cells []string
+}
+
+// Read gives all rows, the header too if there is one. There is at least one, and all have as many cells.
+// Any fault is a *schemas.InputError.
+func Read(file string) ([]Row, error) {
+	data, err := load(file)
+	if failure := (*fs.PathError)(nil); errors.As(err, &failure) {
+		return nil, &schemas.InputError{File: file, Cause: "can't read the key: " + failure.Err.Error(), Advice: "a key's path is relative to the duty's folder"}
+	}
+	if err != nil {
+		return nil, &schemas.InputError{File: file, Cause: "can't read the key: " + err.Error()}
+	}
+	if !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
+		return nil, &schemas.InputError{File: file, Cause: "the key is not UTF-8 text", Advice: "save it as CSV in UTF-8"}
+	}
+	reader := csv.NewReader(bytes.NewReader(data))
+	reader.Comma = separator(data)
+	var rows []Row
+	for {
+		cells, err := reader.Read()
+		var fault *csv.ParseError
+		switch {
+		case errors.As(err, &fault):
+			return nil, &schemas.InputError{File: file, Line: fault.StartLine, Cause: "not valid CSV: " + fault.Err.Error()}
+		case err != nil && len(rows) == 0:
+			return nil, &schemas.InputError{File: file, Line: 1, Cause: "the key's file is empty"}
+		case err != nil:
+			return rows, nil //nolint:nilerr // from memory, the only other error is the end
+		}
+		line, _ := reader.FieldPos(0)
+		rows = append(rows, Row{line, cells})
+	}
+}
+
+func load(file string) ([]byte, error) {
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	if bytes.HasPrefix(data, []byte{0x1f, 0x8b}) {
+		packed, err := gzip.NewReader(bytes.NewReader(data))
+		if err != nil {
+			return nil, err
+		}
+		if data, err = io.ReadAll(packed); err != nil {
+			return nil, err
+		}
+	}
+	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); !bytes.Contains(data, []byte("\n")) {
+		data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
+	}
+	return data, err
+}
+
+// separator is the one that the first row has most of, outside quotes.
+func separator(data []byte) rune {
+	const candidates = ",;\t|"
+	counts, quoted := map[rune]int{}, false
+	for _, r := range strings.TrimLeft(string(data), "\r\n") {
+		if quoted = quoted != (r == '"'); quoted {
+			continue
+		}
+		if r == '\n' {
+			break
+		}
+		counts[r]++
+	}
+	best := ','
+	for _, r := range candidates {
+		if counts[r] > counts[best] {
+			best = r
+		}
+	}
+	return best
+}
