@@ -30,7 +30,7 @@ func (e Env) BridgeMCP(ctx context.Context, address string, in io.ReadCloser, ou
 	defer client.Close()
 	err = client.Bridge(ctx, in, out)
 	if ctx.Err() != nil {
-		return nil //nolint:nilerr // a signal is how clients stop their servers
+		return nil // a signal is how clients stop their servers
 	}
 	return err
 }

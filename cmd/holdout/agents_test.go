@@ -176,7 +176,7 @@ func TestTwoModelsAreComparedByAChangeOfSettings(t *testing.T) {
 	try("b", "a-model-key", "model: eager")
 	wantParts(t, try("c", "a-model-key", "model: good\nmax_steps: 2"), "not finished after 2 steps")
 	wantParts(t, try("d", "another-key", "model: good"), "401 Unauthorized: wrong key Bearer [MODEL_KEY]")
-	wantParts(t, try("e", "a-model-key", "modle: good"), `e.yaml:4:1: unknown field "modle"`)
+	wantParts(t, try("e", "a-model-key", "engine: good"), `e.yaml:4:1: unknown field "engine"`)
 	wantText(t, "runs", b.csv(t, "select agent, status, score from runs order by 1"),
 		"holdout a.yaml,complete,100\nholdout b.yaml,complete,50\nholdout c.yaml,crashed,100\nholdout d.yaml,crashed,0\nholdout e.yaml,crashed,0")
 }

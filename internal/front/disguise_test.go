@@ -2,6 +2,7 @@ package front
 
 import (
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
@@ -32,7 +33,7 @@ func TestARecordedCopyUsesNoWordsOfOurs(t *testing.T) {
 		t.Errorf("%q %+v", reasons, journal)
 	}
 	answer := httptest.NewRecorder()
-	if s.ServeHTTP(answer, httptest.NewRequest("GET", "/notes", nil)); !strings.Contains(fmt.Sprint(answer.Header()), "X-XSS-Protection") {
+	if s.ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/notes", nil)); !strings.Contains(fmt.Sprint(answer.Header()), "X-XSS-Protection") {
 		t.Error("the recorded spelling is lost:", answer.Header())
 	}
 }
