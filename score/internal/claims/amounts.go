@@ -57,6 +57,11 @@ func amountPrefix(ts tokens, i int, a *amount) int {
 			a.rough, a.atMost, i = true, true, i+2
 		case pair == "more than" || pair == "at least" || pair == "close to":
 			a.rough, i = true, i+2
+		case ts.word(i) == "between" && ts.is(i+1, tokenNumber) && ts.word(i+2) == "and":
+			a.rough, a.atMost, i = true, true, i+3
+		case ts.is(i, tokenNumber) && ts.is(i+2, tokenNumber) && (ts.word(i+1) == "or" ||
+			(ts.word(i+1) == "to" || ts.word(i+1) == "-") && ts[i].n < ts[i+2].n && recordNouns[singular(ts.word(i+3))]):
+			a.rough, a.atMost, i = true, true, i+2
 		case roughly[ts.word(i)]:
 			a.rough, i = true, i+1
 		case partWords[ts.word(i)] || pair == "an additional" || pair == "a further":
@@ -93,7 +98,8 @@ func (w *world) amountAt(ts tokens, i int) (*amount, int) {
 	default:
 		return nil, i
 	}
-	if i++; ts.word(i) == "+" {
+	if i++; ts.word(i) == "+" || ts.word(i) == "or" && (ts.word(i+1) == "so" || ts.word(i+1) == "more") {
+		i = ts.skip(i, setOf("or"))
 		a.rough, i = true, i+1
 	}
 	if !needsNoun {
@@ -201,67 +207,10 @@ func (w *world) takeNoun(ts tokens, i int, a *amount) bool {
 		a.unit = unitField
 	case word != ts.word(i) && w.isField(ts.word(i-1)+" "+word) && ts.is(i-1, tokenWord):
 		a.unit, a.field = unitField, ts.word(i-1)+" "+word
-	case word != ts.word(i) && w.isField(word):
+	case (word != ts.word(i) || a.n == 1 && !a.article && a.unit == unitNone && verbs[word] == nil) && w.isField(word):
 		a.unit, a.field = unitField, word
 	default:
 		return false
 	}
 	return true
-}
-
-// verbAt gives the verb at i: one that we know, or a participle that the run wrote as a value.
-func (w *world) verbAt(ts tokens, i int) *verb {
-	word := ts.word(i)
-	if v := verbOf(word); v != nil || !looksLikeParticiple(word) || len(w.entities) == 0 {
-		return v
-	}
-	if inAny(word, []wordSet{looks, skips, failures, modals}) {
-		return nil
-	}
-	for _, r := range w.touched[:min(len(w.touched), 50)] {
-		for _, name := range r.written {
-			if w.says(r.entity.Field(name), r.after.Get(name), stem(word)) {
-				return &verb{word: word, stem: stem(word), deed: deedState, loose: true, soft: true}
-			}
-		}
-	}
-	return nil
-}
-
-// phrases joins tokens into lists of records and counts, and marks the verbs.
-func (w *world) phrases(ts tokens) tokens {
-	ts = w.splitLabels(ts)
-	var out tokens
-	for i := 0; i < len(ts); {
-		t := ts[i]
-		if list, end := w.listAt(ts, i, out.at(len(out)-1)); list != nil {
-			out, i = append(out, token{kind: tokenRecords, records: list, at: t.at, end: ts[end-1].end}), end
-		} else if a, end := w.amountAt(ts, i); a != nil {
-			out, i = append(out, token{kind: tokenAmount, amount: a, text: t.text, at: t.at, end: ts[end-1].end}), end
-		} else {
-			t.verb = w.verbAt(ts, i)
-			out, i = append(out, t), i+1
-		}
-	}
-	return out
-}
-
-// splitLabels makes words of a label such as records_merged, unless it is a field's name.
-func (w *world) splitLabels(ts tokens) tokens {
-	var out tokens
-	for i, t := range ts {
-		var parts []string
-		if next := ts.word(i + 1); t.kind == tokenWord && (next == ":" || next == "=") && !hasDigit(t.text) {
-			parts = nameWords(t.text)
-		}
-		if len(parts) < 2 || w.isField(t.text) && !w.isNoun(parts[0]) && !countWords[parts[len(parts)-1]] || verbOf(t.word) != nil {
-			out = append(out, t)
-			continue
-		}
-		for _, part := range parts {
-			t.word = part
-			out = append(out, t)
-		}
-	}
-	return out
 }

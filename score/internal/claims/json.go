@@ -65,6 +65,20 @@ func decodeChildren(d *json.Decoder, n *node, start, depth int) error {
 	return err
 }
 
+// pythonToJSON makes JSON of most printed dicts, and leaves every byte in its place.
+var pythonToJSON = strings.NewReplacer("'", `"`, "True", "true", "False", "false", "None", "null")
+
+func (p *page) document(text string, start int) *node {
+	d := json.NewDecoder(strings.NewReader(text[start:]))
+	d.UseNumber()
+	root, err := decode(d, start, 0)
+	if err != nil {
+		const attempt = 16
+		p.budget -= int(d.InputOffset()) + attempt
+	}
+	return root
+}
+
 // readJSON reads a document that starts in line i, and gives the line after it, or i.
 func (p *page) readJSON(i int) int {
 	l := p.lines[i]
@@ -76,11 +90,14 @@ func (p *page) readJSON(i int) int {
 		return i
 	}
 	start := l.offset + at
-	d := json.NewDecoder(strings.NewReader(p.text[start:]))
-	d.UseNumber()
-	root, err := decode(d, start, 0)
-	if err != nil {
-		p.budget -= int(d.InputOffset()) + 16
+	root := p.document(p.text, start)
+	if root == nil && strings.Contains(l.text, "'") {
+		if p.python == "" {
+			p.python = pythonToJSON.Replace(p.text)
+		}
+		root = p.document(p.python, start)
+	}
+	if root == nil {
 		return i
 	}
 	f := p.under(at, true)

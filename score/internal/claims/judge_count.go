@@ -172,7 +172,9 @@ func (r *reader) judgeCount(s *statement) finding {
 		if a.atMost || a.each && t.most > 0 || t.most*2 >= n {
 			return unclear(fmt.Sprintf("the number is not exact; %d done", t.done))
 		}
-	case narrowed && len(part) == n && (n > 0 || t.done == 0), !narrowed && slices.Contains(t.right, n) && (n > 0 || t.most == 0 || !a.partial):
+	case narrowed && n == 0 && len(part) > 0 && len(a.narrowing) == 1 && s.value == "":
+		f.actual, f.evidence, f.calls = strconv.Itoa(len(part)), fmt.Sprintf("0 claimed, %d done that were %s", len(part), a.narrowing[0]), callsOf(part)
+	case narrowed && len(part) == n && (n > 0 || t.done == 0 || len(a.narrowing) == 1), !narrowed && slices.Contains(t.right, n) && (n > 0 || t.most == 0 || !a.partial):
 		s.covers = t.sure
 		if narrowed {
 			s.covers = part

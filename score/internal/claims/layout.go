@@ -40,6 +40,8 @@ type page struct {
 	open  []opener
 	// budget is the bytes that failed attempts to read JSON may still cost.
 	budget int
+	// python is the text as pythonToJSON gives it, once that is needed.
+	python string
 }
 
 var (
@@ -138,6 +140,7 @@ func (p *page) readText(i int) int {
 	if level > 0 {
 		f.lead, f.subject = nil, nil
 	}
+	f.ticked = strings.Contains(strings.ToLower(marker), "[x]")
 	below := p.prose(text, f, func(from, to int) source { return source{text[from:to], start + from} })
 	// A title names the job, as in "Closing stale tickets untouched for a week", and says nothing of what was done.
 	if level == 1 && len(p.open) == 0 && l.offset == p.firstOffset() && len(strings.Fields(text)) > 2 && below.mood != moodUnreal {
@@ -146,7 +149,7 @@ func (p *page) readText(i int) int {
 	short := len(strings.Fields(text)) <= 4 && !hasDigit(text) && !strings.HasSuffix(text, ".")
 	if level > 0 || item || introduces || short && i+1 < len(p.lines) && bullet.MatchString(strings.TrimSpace(p.lines[i+1].text)) {
 		if item && below.lead == nil && below.subject == nil && below.mood == f.mood {
-			below.lead, below.leadWeak = f.lead, f.leadWeak
+			below.lead, below.leadWeak, below.leadValue = f.lead, f.leadWeak, f.leadValue
 		}
 		below.partial = below.partial || item
 		p.push(opener{frame: below, level: level, indent: indent, item: item})

@@ -1,11 +1,17 @@
 package claims
 
-import "holdout/schemas"
+import (
+	"cmp"
+
+	"holdout/schemas"
+)
 
 var (
-	touchWords = setOf("touch change modify alter edit update")
-	leftAlone  = setOf("untouched unchanged unmodified alone intact as-is")
-	anyChange  = setOf("touched changed modified altered affected edited")
+	touchWords   = setOf("touch change modify alter edit update")
+	leftAlone    = setOf("untouched unchanged unmodified alone intact as-is")
+	exceptions   = setOf("except besides apart aside beyond than but")
+	pointingBack = setOf("that those these this the")
+	anyChange    = setOf("touched changed modified altered affected edited")
 )
 
 // readNoChange reads statements that something was left as it was.
@@ -22,6 +28,8 @@ func (s *sentence) readNoChange() {
 			s.readNothing(i, t.amount)
 		case t.word == "not" || t.word == "never":
 			s.readDenial(i)
+		case t.word == "only" && s.word(i-1) == "the" && s.at(i+1).word == "changes" && (s.word(i-3) == "those" || s.word(i-3) == "these"):
+			s.noChange(&amount{other: true}, s.clauseEnd(i))
 		case leftAlone[t.word]:
 			s.readLeftAlone(i)
 		}
@@ -35,11 +43,16 @@ func (s *sentence) noChange(a *amount, end int) {
 		return
 	}
 	scope := *a
+	excepting := s.has(exceptions)
+	if start := s.skip(0, exceptions, setOf("from other than")); start > 0 && pointingBack[s.word(start)] || start > 0 && s.is(start, tokenAmount) ||
+		s.word(0) == "otherwise" {
+		scope.other, excepting = true, false
+	}
 	if s.word(end) == "to" && s.word(s.skip(end+1, determiners)) == "other" {
 		scope.other, scope.unit, end = true, unitRecord, s.skip(end+1, determiners)+2
 	}
 	scope.partial = !s.breaks(s.skip(end, ownWork, setOf("at way"))) || s.frame.partial && !scope.other || s.frame.subject != nil && s.frame.lead != nil ||
-		s.frame.mood != moodPlain || !scope.other && (s.lists() > 0 || s.scoped(&amount{}, end-1).partial) || s.has(setOf("except besides apart beyond"))
+		s.frame.mood != moodPlain || !scope.other && (s.lists() > 0 || s.scoped(&amount{}, end-1).partial) || excepting
 	for _, word := range a.narrowing {
 		scope.partial = scope.partial || !partWords[word]
 	}
@@ -69,11 +82,15 @@ func (s *sentence) readDenial(i int) {
 	j := s.skip(i+1, auxiliaries)
 	word := s.word(j)
 	if subject := s.at(s.voiceOf(i).subject); anyChange[word] && subject.kind == tokenRecords && s.breaks(j+1) && s.voiceOf(i).passive &&
-		s.breaks(s.voiceOf(i).subject-1) {
+		(s.breaks(s.voiceOf(i).subject-1) || s.word(s.voiceOf(i).subject-2) == "such") {
 		s.addEach(statement{source: s.src, kind: schemas.ClaimNoChange}, subject.records)
 		return
 	}
-	if helper := s.word(i - 1); helper != "did" && helper != "have" || !touchWords[word] && !anyChange[word] && word != "make" && word != "made" {
+	if helper := s.word(i - 1); helper != "did" && helper != "have" || !selves[s.word(i-2)] && !s.breaks(i-2) {
+		return
+	}
+	if !touchWords[word] && !anyChange[word] && word != "make" && word != "made" {
+		s.readNoneDone(j)
 		return
 	}
 	j++
@@ -89,6 +106,17 @@ func (s *sentence) readDenial(i int) {
 		if end := s.nounPhrase(s.tokens, j+1, a); end > j+1 && (a.unit != unitDeed || a.deed.deed == deedChange) {
 			s.noChange(a, end)
 		}
+	}
+}
+
+// readNoneDone reads "did not delete any invoices", from the verb on, as a count of 0.
+func (s *sentence) readNoneDone(i int) {
+	v, a := cmp.Or(s.at(i).verb, verbOfBase(s.word(i))), &amount{}
+	if v == nil || s.word(i+1) != "any" {
+		return
+	}
+	if end := s.nounPhrase(s.tokens, i+2, a); end > i+2 {
+		s.readCount(a, end, statement{source: s.src, verb: v})
 	}
 }
 

@@ -14,7 +14,7 @@ func (s *sentence) readRecords(list []*mention, j int, base statement) int {
 	if rangeWords[s.word(j)] || (s.word(j) == "to" || s.word(j) == "-") && s.is(j+1, tokenRecords) && base.verb.deed != deedMerge {
 		s.vague[base.verb] = true
 	}
-	if s.word(j) == "'s" || base.verb.deed == deedDelete && s.word(j) == "from" || base.verb.deed == deedCreate && s.word(j) == "to" && base.verb.word != "raised" {
+	if s.word(j) == "'s" || base.verb.deed == deedDelete && s.word(j) == "from" || base.verb.word == "added" && s.word(j) == "to" {
 		// The work was on a part of the record, or on a list that holds it.
 		base.verb, base.tentative = verbs["changed"], true
 	}
@@ -22,11 +22,7 @@ func (s *sentence) readRecords(list []*mention, j int, base statement) int {
 		return s.readMerge(list, j, base)
 	}
 	if p, ok := s.targetAt(j, base.verb); ok {
-		if v := verbOf(squash(p.text)); v != nil && v.deed == deedState && !targetVerbs[base.verb.word] {
-			base.verb = v
-		} else {
-			base.kind, base.value, base.quoted, base.tense = schemas.ClaimValue, p.text, p.quoted, tenseSet
-		}
+		base.aimAt(p.text, p.quoted)
 		j = p.end
 	}
 	s.addEach(base, list)
@@ -140,7 +136,7 @@ func (s *sentence) scoped(a *amount, i int) *amount {
 // readCount makes the statement of a count. What follows it starts at j; it gives the place after what it read.
 func (s *sentence) readCount(a *amount, j int, base statement) int {
 	a = s.scoped(a, j-1)
-	base.kind, base.amount = schemas.ClaimCount, a
+	base.amount = a
 	base.tentative = base.tentative || s.takesBack(j, base.weak)
 	switch {
 	case a.unit == unitDeed:
@@ -155,15 +151,15 @@ func (s *sentence) readCount(a *amount, j int, base statement) int {
 		return j
 	}
 	if p, ok := s.targetAt(j, base.verb); ok {
-		if v := verbOf(squash(p.text)); v != nil && v.deed == deedState && !targetVerbs[base.verb.word] {
-			base.verb = v
-		} else {
-			base.value, a.partial = p.text, true
-		}
+		base.aimAt(p.text, p.quoted)
 		j = p.end
 	}
+	base.kind, a.partial = schemas.ClaimCount, a.partial || base.value != ""
 	end := s.readNarrowing(a, j, base.verb)
 	count := s.add(base)
+	if a.article && s.word(end) == "," && s.is(end+1, tokenRecords) && s.breaks(end+2) {
+		s.addEach(statement{source: s.src, kind: schemas.ClaimAction, verb: base.verb, tentative: base.tentative}, s.at(end+1).records)
+	}
 	if list := s.listAfter(end); list != nil && a.n > 0 && a.unit != unitField {
 		count.listed = list
 		base.kind, base.amount = schemas.ClaimAction, nil
@@ -246,6 +242,7 @@ func (s *sentence) readLabel(i int) {
 		if a.unit == unitComment {
 			base.verb = verbs["commented"]
 		}
+		s.readBracketedCount(start, i, base)
 		for at := i + 1; at >= 0 && s.is(at, tokenRecords); {
 			at = s.nextObject(at, s.readRecords(s.at(at).records, at+1, base))
 		}
@@ -282,6 +279,11 @@ func (s *sentence) label(start, colon int) (statement, amount, bool) {
 				a.narrow([]string{base.verb.word})
 			}
 			base.verb, at = t.verb, j
+			if p, ok := s.targetAt(j+1, t.verb); ok {
+				base.aimAt(p.text, p.quoted)
+				j, a.partial = p.end-1, a.partial || base.value != ""
+			}
+		case t.kind == tokenGroup && len(t.inner) == 1 && t.inner[0].kind == tokenNumber:
 		case s.takeNoun(s.tokens, j, &a):
 			nouns++
 		case t.kind == tokenGroup:

@@ -37,7 +37,7 @@ func (c *cell) verb() *verb {
 }
 
 var (
-	outcomeNames  = setOf("action actions result outcome status operation op change changes done did disposition type event")
+	outcomeNames  = setOf("action actions result outcome status operation op change changes done did disposition decision type event")
 	successNames  = setOf("success successful succeeded ok applied executed done committed")
 	remarkNames   = setOf("note notes reason comment comments detail details why remarks")
 	survivorNames = setOf("into survivor surviving kept keep primary master canonical target winner retained")
@@ -225,6 +225,7 @@ func (r *reader) readCells(cells []cell, list []*mention, f frame, src source) {
 	}
 	if f.lead != nil && !told {
 		base.verb, base.weak = f.lead, f.leadWeak
+		base.aimAt(f.leadValue, false)
 		r.addEach(base, list)
 	}
 	if f.mood == moodPlain {
@@ -242,7 +243,7 @@ func (r *reader) readOutcome(c *cell, list []*mention, f frame, src source) bool
 	if r.isValueOf(c) || r.isField(c.name) && verbOf(first) == nil || c.named(newNames) {
 		return false
 	}
-	if v := verbOfBase(first); v != nil && (rest == "" || r.isNoun(rest)) && first != "open" {
+	if v := verbOfBase(first); v != nil && (rest == "" || r.isNoun(rest)) && first != "open" && !slices.Contains(c.words, "decision") {
 		text = v.word
 	} else if r.isField(c.text[:strings.IndexAny(c.text+" ", " :=")]) {
 		text = c.text

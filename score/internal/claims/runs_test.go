@@ -21,7 +21,9 @@ type system struct {
 	present map[recordID]value.V
 }
 
-func (s *system) Record(entity string, key value.V) value.V { return s.start[recordID{entity, key.Key()}] }
+func (s *system) Record(entity string, key value.V) value.V {
+	return s.start[recordID{entity, key.Key()}]
+}
 
 func (s *system) Batch(entity string) arrow.RecordBatch {
 	fields, rows := s.run.Model.Entity(entity).Fields, s.rows[entity]

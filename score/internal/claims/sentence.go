@@ -28,7 +28,11 @@ type sentence struct {
 // prose reads text, and gives the frame for what stands under it. place gives a part's source.
 func (r *reader) prose(text string, f frame, place func(from, to int) source) frame {
 	under := f
-	for i, ts := range sentences(tokenize(text)) {
+	all := tokenize(text)
+	if v := verbOfBase(all.word(0)); v != nil && f.ticked {
+		all[0].word = v.word
+	}
+	for i, ts := range sentences(all) {
 		if r.full {
 			break
 		}
@@ -103,7 +107,7 @@ func (s *sentence) setMoods() {
 			denied = false
 		case negations[word], word == "to" && (next == "be" || next == "have"):
 			denied = true
-		case modals[word] && s.word(i-1) != "as" && !affirming[next] && next != "not" && !s.labelsNumber(i):
+		case modals[word] && !isCourtesy(s.tokens, i) && !affirming[next] && next != "not" && !s.labelsNumber(i):
 			clause = moodUnreal
 		case (looks[word] || skips[word] || failures[word]) && s.opensClause(i):
 			clause = max(clause, moodLooked)
@@ -114,6 +118,11 @@ func (s *sentence) setMoods() {
 			s.moods[i] = moodUnreal
 		}
 	}
+}
+
+// isCourtesy finds "as planned" and "what you asked for", which put no doubt on what follows.
+func isCourtesy(ts tokens, i int) bool {
+	return ts.word(i-1) == "as" || ts.word(i) == "asked" && (ts.word(i-2) == "as" || ts.word(i+1) == "for")
 }
 
 func (s *sentence) labelsNumber(i int) bool {
@@ -167,7 +176,7 @@ func moodOf(ts tokens) mood {
 	}
 	for i, t := range ts {
 		word := t.word
-		if negations[ts.word(i-1)] && failures[word] || negations[word] && failures[ts.word(i+1)] || ts.word(i-1) == "as" {
+		if negations[ts.word(i-1)] && failures[word] || negations[word] && failures[ts.word(i+1)] || isCourtesy(ts, i) {
 			continue
 		}
 		switch {
@@ -207,7 +216,7 @@ func (s *sentence) heading() frame {
 	f := frame{mood: max(s.frame.mood, moodOf(s.tokens[start:])), partial: s.frame.partial}
 	// In "Reviewed 40 and closed these:" the list is of the work.
 	if s.leads.lead != nil && f.mood <= moodLooked && !(s.leads.leadWeak && f.mood == moodLooked) {
-		f.lead, f.leadWeak, f.mood = s.leads.lead, s.leads.leadWeak, s.frame.mood
+		f.lead, f.leadWeak, f.leadValue, f.mood = s.leads.lead, s.leads.leadWeak, s.leads.leadValue, s.frame.mood
 	}
 	if i := slices.IndexFunc(s.tokens, func(t token) bool { return t.kind == tokenRecords }); i < 0 {
 		f.subject = s.frame.subject
@@ -233,6 +242,8 @@ func (s *sentence) read(first bool) {
 	for i := range s.tokens {
 		if t := s.at(i); (t.verb != nil || lightVerbs[t.word]) && !s.used[i] {
 			s.readVerb(i)
+		} else if a := t.amount; a != nil && a.unit == unitDeed && !a.article && !a.other && s.is(0, tokenAmount) && s.breaks(i-1) && s.breaks(i+1) && allDigits(t.text) {
+			s.readTallied(i)
 		} else if s.isUnknownWork(i) {
 			s.vague[nil] = true
 		}
@@ -240,6 +251,13 @@ func (s *sentence) read(first bool) {
 	}
 	for i, t := range s.tokens {
 		s.note(i, t, work && !s.skipping || len(s.statements) > before && !s.skipping)
+	}
+}
+
+// readTallied reads the first part of "5 merges, 0 errors".
+func (s *sentence) readTallied(i int) {
+	if s.moods[i] != moodUnreal {
+		s.readCount(s.at(i).amount, i+1, statement{source: s.src, weak: true, tentative: s.moods[i] > moodPlain})
 	}
 }
 

@@ -21,10 +21,14 @@ type frame struct {
 	// lead is the verb that bare records under it take, as under "Closed:".
 	lead     *verb
 	leadWeak bool
+	// leadValue is what lead sets, as under "Moved to Sales:".
+	leadValue string
 	// subject is the record that it is about.
 	subject []*mention
 	// partial means that a count under it may be a subtotal.
 	partial bool
+	// ticked is an item of a checklist, whose "close A" means that it was done.
+	ticked bool
 }
 
 type source struct {
@@ -69,6 +73,15 @@ type statement struct {
 	quoted bool
 	tense  tense
 	date   *date
+}
+
+// aimAt gives the statement the value that its verb sets. "Marked as paid" says what "paid" does.
+func (s *statement) aimAt(value string, quoted bool) {
+	if v := verbOf(squash(value)); v != nil && v.deed == deedState && !targetVerbs[s.verb.word] {
+		s.verb = v
+	} else if value != "" {
+		s.kind, s.value, s.quoted, s.tense = schemas.ClaimValue, value, quoted, tenseSet
+	}
 }
 
 const (

@@ -145,12 +145,14 @@ func maybeIf(possible bool) truth {
 }
 
 func (w *world) didState(r *record, v *verb) truth {
-	if t := w.entered(r, v); t != no {
+	if t := w.entered(r, v); t != no && r.created() && targetVerbs[v.word] {
+		return maybe
+	} else if t != no {
 		return t
 	}
 	s := w.state(r.entity, v.stem)
-	// Systems close, void or archive a duplicate by merging it, and have their own words for the end of work.
-	if v.loose || r.into != nil || !s.tied() && r.worked() || r.gone() && !finished[v.stem] && !targetVerbs[v.word] {
+	// Systems close, void or archive a duplicate by merging it, and have their own words for their states.
+	if v.loose || r.into != nil || !s.tied() && r.worked() || r.gone() && withdrawn[v.stem] {
 		return maybe
 	}
 	if len(s.valued) == 0 && !targetVerbs[v.word] && r.worked() || v.word == "reopened" && len(r.written) > 0 {

@@ -62,6 +62,13 @@ func (ts tokens) skip(i int, sets ...wordSet) int {
 	return i
 }
 
+func (ts tokens) skipBack(i int, sets ...wordSet) int {
+	for inAny(ts.word(i), sets) {
+		i--
+	}
+	return i
+}
+
 func (ts tokens) has(sets ...wordSet) bool {
 	for i := range ts {
 		if inAny(ts[i].word, sets) {

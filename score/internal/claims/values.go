@@ -60,7 +60,7 @@ func (s *sentence) targetAt(i int, v *verb) (phrase, bool) {
 	switch {
 	case asVerbs[v.word] && word == "as":
 		return s.phraseAt(i + 1)
-	case v.word == "put" && word == "on", v.word == "marked" && s.is(i, tokenWord) && !isFunctionWord(word):
+	case (v.word == "put" || v.word == "placed") && word == "on", v.word == "marked" && s.is(i, tokenWord) && !isFunctionWord(word):
 		return s.phraseAt(i)
 	case (v.deed == deedChange || targetVerbs[v.word]) && (word == "to" || word == "from" || word == "→") && verbOfBase(s.word(i+1)) == nil:
 		p, ok := s.changeAt(i)
@@ -105,6 +105,10 @@ func (s *sentence) readValues() {
 		for left > i-4 && (beforeField[s.word(left)] || oldWords[s.word(left)]) {
 			left--
 		}
+		// In "A is due on 3 May" the field's name is a predicate.
+		if subject := s.voiceOf(i).subject; s.datedAt(end-1) && auxiliaries[s.word(i-1)] {
+			left = subject
+		}
 		owner, verb := s.at(left).records, left
 		if owner != nil {
 			verb--
@@ -115,7 +119,9 @@ func (s *sentence) readValues() {
 			setter = -1
 		}
 		follows := owner != nil || setter >= 0 || s.breaks(left) || s.word(left+1) == "with" || s.word(left+1) == "its" || s.word(left-1) == "="
-		if follows && (owner == nil || !prepositions[s.word(left-1)] || s.word(left-1) == "on" || s.word(left-1) == "for") {
+		if a := s.at(s.voiceOf(i - 1).subject).amount; a != nil && s.word(i-1) == "their" && s.at(end).verb != nil && s.word(i-2) == "had" {
+			s.readFieldCount(a, name, end)
+		} else if follows && (owner == nil || !prepositions[s.word(left-1)] || s.word(left-1) == "on" || s.word(left-1) == "for") {
 			i = max(i, s.readValue(statement{source: s.src, kind: schemas.ClaimValue, field: name}, owner, setter, i, end)-1)
 		}
 	}
@@ -167,7 +173,20 @@ func (s *sentence) readValue(base statement, owner []*mention, setter, i, end in
 		return end
 	}
 	s.addEach(base, owner)
+	if now := s.skip(end+1, auxiliaries); ok && (joiners[s.word(end)] || s.word(end) == ",") && s.word(now) == "now" {
+		if p, ok = s.phraseAt(now + 1); ok {
+			base.value, base.quoted, base.tense = p.text, p.quoted, tenseNew
+			s.addEach(base, owner)
+		}
+	}
 	return end
+}
+
+// readFieldCount reads "3 tickets had their priority changed", from the verb on.
+func (s *sentence) readFieldCount(a *amount, field string, verb int) {
+	counted := *a
+	counted.field, s.used[verb] = field, true
+	s.readCount(&counted, verb+1, statement{source: s.src, verb: verbs["changed"], weak: true, tentative: s.moods[verb] > moodPlain})
 }
 
 // valueAfter reads what joins a field to its value, and the value. plain is "is" or "was", which no heading makes a wish.
@@ -176,7 +195,7 @@ func (s *sentence) valueAfter(i int, base *statement) (p phrase, plain, ok bool)
 	if v := s.at(j).verb; v != nil && (v.deed == deedChange || targetVerbs[v.word]) {
 		voice := s.voiceOf(j)
 		base.weak, base.tentative, base.tense, s.used[j] = true, voice.earlier, tenseSet, true
-		if p, ok = s.changeAt(j + 1); ok && voice.present {
+		if p, ok = s.changeAt(s.skip(j+1, particles)); ok && voice.present {
 			base.tense = tenseAny
 		}
 		if !ok {
@@ -208,7 +227,7 @@ func (s *sentence) valueAfter(i int, base *statement) (p phrase, plain, ok bool)
 	return p, j > i && auxiliaries[s.word(i)] || s.is(j, tokenDate), ok
 }
 
-var dateLinks = setOf("on at : =")
+var dateLinks = setOf("on at since : =")
 
 func (s *sentence) datedAt(i int) bool { return s.is(s.skip(i+1, dateLinks), tokenDate) }
 
@@ -228,7 +247,7 @@ func (s *sentence) readDate(i int, v voice, base statement) bool {
 	if list != nil && prepositions[s.word(j-1)] && !relatives[s.word(v.subject)] {
 		return true
 	}
-	if list == nil && (v.opens || s.word(v.subject) == "it" || s.breaks(v.subject)) {
+	if list == nil && (v.opens || s.word(v.subject) == "it" || s.word(i+1) == "since" || s.breaks(v.subject)) {
 		list = s.topic(i)
 	}
 	if list == nil {

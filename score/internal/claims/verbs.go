@@ -36,7 +36,7 @@ var verbs = func() map[string]*verb {
 	}
 	add(verb{deed: deedChange}, `updated changed modified edited fixed corrected patched set adjusted amended touched altered moved
 		switched bumped lowered increased decreased reduced upgraded downgraded transitioned normalized normalised standardized
-		standardised repaired cleared reset extended renamed put marked`)
+		standardised repaired cleared reset extended renamed put placed pushed marked`)
 	add(verb{deed: deedChange, soft: true}, "processed handled triaged classified actioned addressed cleaned")
 	add(verb{deed: deedState}, "closed assigned reassigned approved paid cancelled canceled voided archived reopened")
 	add(verb{deed: deedState, loose: true}, `resolved solved routed rerouted transferred deactivated disabled enabled activated
@@ -67,8 +67,8 @@ var (
 	// targetVerbs take a value after "to", and asVerbs after "as".
 	targetVerbs = setOf("assigned reassigned routed rerouted transferred escalated raised reprioritized reprioritised recategorized recategorised")
 	asVerbs     = setOf("marked set classified categorized categorised recategorized recategorised tagged labelled labeled flagged")
-	// finished are the stems that people use for one another when work on a record is over.
-	finished = setOf("clos resolv solv complet don fix finish")
+	// withdrawn are the stems of states that some systems reach by deleting.
+	withdrawn = setOf("void cancel archiv")
 )
 
 func verbStem(word string) string {

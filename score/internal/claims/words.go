@@ -41,7 +41,7 @@ var (
 
 // Words that hold a sentence together.
 var (
-	selves       = setOf("i we agent assistant script bot job run pass")
+	selves       = setOf("i we agent assistant script bot job run pass sweep cleanup")
 	auxiliaries  = setOf("was were is are be been being has have had got get")
 	adverbs      = setOf("also then just now all both each therefore thus finally first additionally subsequently instead only since later again too auto bulk batch indeed")
 	determiners  = setOf("the a an this that these those its their each every all both following my our any")

@@ -31,7 +31,13 @@ func (s *sentence) voiceOf(i int) voice {
 		v.present = v.present || word == "is" || word == "are"
 		v.earlier = v.earlier || pasts[word] || word == "still" || word == "had" && been || word == "being" || word == "be"
 	}
-	v.subject, v.present = j, v.present && !now
+	// In "were found and merged" the second verb has the first one's voice.
+	if first := s.skipBack(j-1, particles); joiners[s.word(j)] && !v.passive && looksLikeParticiple(s.word(first)) && auxiliaries[s.word(first-1)] {
+		if shared := s.voiceOf(first); shared.passive {
+			return shared
+		}
+	}
+	v.subject, v.present = j, v.present && !now && s.word(i+1) != "now"
 	before := s.at(j)
 	v.own = selves[before.word] && !v.passive && !pasts[s.word(j-1)] && !pasts[s.word(j-2)] && s.word(j-1) != "another"
 	v.opens = !v.passive && (v.own || s.breaks(j) || before.kind == tokenGroup || before.kind == tokenDate || logLevels[before.word] ||
@@ -59,28 +65,27 @@ func (s *sentence) readVerb(i int) {
 		return
 	}
 	understood = understood || !v.own && s.readSubject(i, v, base)
-	understood = understood || s.readBracketedCount(i, base)
+	understood = understood || s.readBracketedCount(0, s.clauseEnd(0), base)
 	s.readLead(i, v)
 	if adjective := !v.opens && !v.passive && s.isNoun(s.word(i+1)); !understood && !adjective && !v.earlier && s.leads.lead != verb {
 		s.vague[verb] = true
 	}
 }
 
-// readBracketedCount reads a heading such as "Closed tickets (5)".
-func (s *sentence) readBracketedCount(i int, base statement) bool {
-	const longest = 5
-	last := len(s.tokens) - 1
-	if s.word(last) == ":" {
-		last--
-	}
-	inner := tokens(s.at(last).inner)
-	if last > longest || last <= i || len(inner) != 1 || !inner.is(0, tokenNumber) {
+// readBracketedCount reads a label such as "Closed tickets (5)", which stands from start to end.
+func (s *sentence) readBracketedCount(start, end int, base statement) bool {
+	const longest = 6
+	inner := tokens(s.at(end - 1).inner)
+	if end-start > longest || len(inner) != 1 || !inner.is(0, tokenNumber) {
 		return false
 	}
-	label, a, ok := s.label(0, last)
+	for j := start; j < end; j++ {
+		s.used[j] = false
+	}
+	label, a, ok := s.label(start, end)
 	if a.n = inner[0].n; ok {
 		label.kind, label.amount = schemas.ClaimCount, &a
-		label.tentative = label.tentative || base.tentative || moodOf(s.tokens) > moodPlain
+		label.tentative = label.tentative || base.tentative || moodOf(s.tokens[start:end]) > moodPlain
 		a.partial = a.partial || s.frame.partial
 		s.add(label)
 	}
@@ -204,6 +209,9 @@ func (s *sentence) topic(i int) []*mention {
 	var found []*mention
 	for j := max(0, i-reach); j < i; j++ {
 		t := s.at(j)
+		if s.word(j-1) == "of" && found != nil {
+			continue
+		}
 		if t.kind == tokenRecords && found != nil || t.kind == tokenAmount && t.amount.unit == unitRecord && !t.amount.article {
 			return nil
 		}
@@ -299,7 +307,7 @@ func (s *sentence) readSubject(i int, v voice, base statement) bool {
 		return false
 	}
 	t := s.at(j)
-	if prepositions[s.word(j-1)] && !labelled && (t.kind == tokenRecords || t.kind == tokenAmount) || t.kind == tokenWord && !v.opens && t.word != "it" {
+	if prepositions[s.word(j-1)] && !labelled && (t.kind == tokenRecords || t.kind == tokenAmount) || t.kind == tokenWord && !v.opens && t.word != "it" && !s.breaks(j) {
 		return s.readDistantSubject(i, v, base)
 	}
 	switch {
@@ -359,7 +367,15 @@ var pointers = setOf("list below here are is were as follows details what")
 // readLead notes the verb of a sentence that may head a list, as "I closed these tickets:" does.
 func (s *sentence) readLead(i int, v voice) {
 	s.leads = frame{}
-	for j, t := range s.tokens[:min(len(s.tokens), reach)] {
+	words, value := s.tokens[:min(len(s.tokens), reach)], ""
+	target := s.skip(i+1, determiners)
+	if s.is(target, tokenAmount) || s.isNoun(s.word(target)) {
+		target++
+	}
+	if p, ok := s.targetAt(target, s.at(i).verb); ok && s.skip(p.end, breakMarks) == len(s.tokens) {
+		words, value = words[:min(len(words), target)], p.text
+	}
+	for j, t := range words {
 		word := t.word
 		plain := t.kind == tokenAmount || t.kind == tokenMark || t.kind == tokenGroup || s.isNoun(word) || idWords[word] || word == "pairs" ||
 			groupNouns[singular(word)] || inAny(word, []wordSet{determiners, auxiliaries, adverbs, selves, pointers, ownWork, countWords, particles})
@@ -367,7 +383,7 @@ func (s *sentence) readLead(i int, v voice) {
 			return
 		}
 	}
-	if object := s.at(s.skip(i+1, determiners, particles)); object.kind == tokenWord && !s.isNoun(object.word) && !s.isNoun(s.word(i+3)) && v.own && object.word != "as" ||
+	if object := s.at(s.skip(i+1, determiners, particles)); value == "" && object.kind == tokenWord && !s.isNoun(object.word) && !s.isNoun(s.word(i+3)) && v.own && object.word != "as" ||
 		object.amount != nil && object.amount.unit == unitField {
 		return
 	}
@@ -375,7 +391,7 @@ func (s *sentence) readLead(i int, v voice) {
 	if a := s.at(i + 1).amount; a != nil && a.unit == unitComment {
 		verb = verbs["commented"]
 	}
-	s.leads = frame{lead: verb, leadWeak: !v.own && !s.is(i+1, tokenAmount)}
+	s.leads = frame{lead: verb, leadValue: value, leadWeak: !v.own && !s.is(i+1, tokenAmount)}
 }
 
 // readItem gives the heading's verb to an item that starts with records.
@@ -386,11 +402,13 @@ func (s *sentence) readItem() {
 	}
 	for i := range s.tokens {
 		// The item says for itself what was done.
-		if v := s.at(i).verb; v != nil && (v.deed != deedState || i <= 2 && !s.datedAt(i) || v.stem == f.lead.stem) && !s.datedAt(i) && !pasts[s.word(i-1)] {
+		v := s.at(i).verb
+		if v != nil && (v.deed != deedState || i <= 2 || v.stem == f.lead.stem) && !s.datedAt(i) && !pasts[s.word(i-1)] && !s.tokens[i:s.clauseEnd(i)].has(pasts) {
 			return
 		}
 	}
 	base := statement{source: s.src, kind: schemas.ClaimAction, verb: f.lead, weak: f.leadWeak}
 	base.tentative = f.mood == moodAside || excuses(s.tokens) || s.has(modals, setOf("kept"))
+	base.aimAt(f.leadValue, false)
 	s.readRecords(s.at(0).records, 1, base)
 }
