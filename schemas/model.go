@@ -121,6 +121,8 @@ type Field struct {
 	Name string `json:"name"`
 	Type Type   `json:"type"`
 	Role Role   `json:"role,omitempty"`
+	// Optional leaves the field absent, and not null, in a new record that is given no value for it.
+	Optional bool `json:"optional,omitempty"`
 	// Ref names the entity whose records this field points at, by their field By or else their key.
 	// A list points at several.
 	Ref string `json:"ref,omitempty"`

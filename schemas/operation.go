@@ -9,12 +9,23 @@ type Operation struct {
 	// Body lists the members known in the body. Any other makes a call uncovered.
 	Body []Param `json:"body,omitempty"`
 	// Let names values for the parts that follow, such as the record that the path points at.
-	Let     Assignments `json:"let,omitempty"`
-	Refuse  []Refusal   `json:"refuse,omitempty"`
-	Do      []Step      `json:"do,omitempty"`
-	List    *List       `json:"list,omitempty"`
-	Answer  Answer      `json:"answer"`
-	Support *Support    `json:"support,omitempty"`
+	Let Assignments `json:"let,omitempty"`
+	// Forward hands the call to another operation, in place of the parts below.
+	Forward *Forward  `json:"forward,omitempty"`
+	Refuse  []Refusal `json:"refuse,omitempty"`
+	Do      []Step    `json:"do,omitempty"`
+	List    *List     `json:"list,omitempty"`
+	Answer  Answer    `json:"answer,omitzero"`
+	Support *Support  `json:"support,omitempty"`
+}
+
+// Forward makes an operation another way to call the one with the route To.
+type Forward struct {
+	To string `json:"to"`
+	// Path, Query and Body replace those of the call.
+	Path  Expr `json:"path,omitempty"`
+	Query Expr `json:"query,omitempty"`
+	Body  Expr `json:"body,omitempty"`
 }
 
 // Param is a query parameter, or a member of a body given by its dotted path.
@@ -70,6 +81,10 @@ type List struct {
 	// From gives the records to choose among, in their own order; by default all, in the order of their keys.
 	From  Expr   `json:"from,omitempty"`
 	Where []Test `json:"where,omitempty"`
+	// InBody makes each value in the body a parameter, for a search that is sent as a POST.
+	InBody bool `json:"in_body,omitempty"`
+	// Clauses names the parameters that hold a query of their own; each clause counts as a parameter.
+	Clauses []string `json:"clauses,omitempty"`
 	// EveryField makes each field a parameter that filters by equality, and a word to sort by.
 	EveryField bool     `json:"every_field,omitempty"`
 	Filters    []Filter `json:"filters,omitempty"`
@@ -120,6 +135,8 @@ type Test struct {
 	// Value is by default the parameter's.
 	Value Expr `json:"value,omitempty"`
 	Not   bool `json:"not,omitempty"`
+	// When, in a list's Where, limits the test to some calls, such as those of one caller.
+	When Expr `json:"when,omitempty"`
 }
 
 // Sort says how a list is ordered.
@@ -127,7 +144,7 @@ type Sort struct {
 	// Default applies when the caller names no order.
 	Default []SortKey `json:"default,omitempty"`
 	// Param holds words, joined by commas. A word is reversed by a leading "-" or a trailing ":desc",
-	// " desc" or ".desc", or by "desc" in the parameter Direction.
+	// " desc", ".desc" or "_desc", or by "desc" in the parameter Direction.
 	Param     string `json:"param,omitempty"`
 	Direction string `json:"direction,omitempty"`
 	// Descending is the direction when Direction is missing.
@@ -168,4 +185,6 @@ type Paging struct {
 	// Cursor holds the value of CursorOf for the row before the page: `item`, with `position` rows up to it.
 	Cursor   string `json:"cursor,omitempty"`
 	CursorOf Expr   `json:"cursor_of,omitempty"`
+	// Opaque means that the copy's cursors serve a client, but are not those of the real system.
+	Opaque bool `json:"opaque,omitempty"`
 }

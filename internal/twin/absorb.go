@@ -76,7 +76,7 @@ func (x *execution) absorbRecords(t *schemas.Template, v value.V, s *lang.Scope,
 		}
 	}
 	switch {
-	case f == nil:
+	case f == nil || len(keys) < len(lang.Plain(v).Each()):
 	case len(f.Children) > 0:
 		for _, child := range s.Member(owner, f.Name).Each() {
 			if r := s.Resolve(child); r != nil && !slices.ContainsFunc(keys, child.Equal) {
@@ -149,7 +149,7 @@ func (x *execution) vacate(e *lang.Entity, key value.V, known facts) {
 func (x *execution) observe(owner lang.Val, f *lang.Field, v value.V, format string) {
 	e := owner.To.Entity
 	r := x.scope.Resolve(owner)
-	if f.Index < 0 || r == nil {
+	if f.Index < 0 || r == nil || f.To != nil && slices.ContainsFunc(append(slices.Clip(v.Items()), v), func(v value.V) bool { return v.Kind() == value.KindObject }) {
 		return
 	}
 	have := r.Stored(f)
@@ -168,13 +168,16 @@ func (x *execution) observe(owner lang.Val, f *lang.Field, v value.V, format str
 	}
 }
 
+// stampSlack is how many microseconds a stamp of the copy may be from the real one.
+const stampSlack = 3_000_000
+
 // reconcile moves a time that the copy stamped into the step of time that the real system showed. The
 // part that isn't shown keeps the order of the writes, by which lists are sorted.
 func reconcile(have, shown value.V, resolution time.Duration) value.V {
 	if have.Kind() != value.KindTime || shown.Kind() != value.KindTime {
 		return shown
 	}
-	const slack, margin = 3_000_000, 1000
+	const slack, margin = stampSlack, 1000
 	step, off := resolution.Microseconds(), have.Micros()-shown.Micros()
 	switch {
 	case off >= 0 && off < step:

@@ -78,7 +78,7 @@ func (x *execution) finish(s *stop) Result {
 			x.result.Uncovered = s.message
 		}
 	}
-	x.result.Changes = x.tx.changes()
+	x.result.Changes = x.tx.commit()
 	return x.result
 }
 
@@ -87,6 +87,7 @@ func (c *Copy) Do(r *schemas.Request, now time.Time) Result {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	x := c.begin(c.clock(r, now))
+	defer x.tx.rollBack() // does nothing after finish, and keeps a panic from leaving half a write
 	op := x.enter(r)
 	if op == nil {
 		return x.finish(x.noRoute(r))
@@ -108,12 +109,27 @@ func (x *execution) enter(r *schemas.Request) *operation {
 	}
 	x.result.Route = op.Route
 	x.scope = CallScope(x.scope, x.model, x.asRecorded(r), op.Route, path, caller)
+	x.bind(op)
+	if forward := op.Forward; forward != nil {
+		from := x.scope
+		for name, expr := range map[string]schemas.Expr{"path": forward.Path, "query": forward.Query, "body": forward.Body} {
+			if expr != "" {
+				x.scope = x.scope.With(name, lang.Plain(x.eval(expr, from).V))
+			}
+		}
+		op = x.operation(forward.To)
+		x.scope = x.scope.With("route", lang.Plain(value.Text(op.Route)))
+		x.bind(op)
+	}
+	return op
+}
+
+func (x *execution) bind(op *operation) {
 	for _, let := range op.Let {
 		v := x.eval(let.Value, x.scope)
 		v.Rec = nil // steps replace records
 		x.scope = x.scope.With(let.Name, v)
 	}
-	return op
 }
 
 func (p *Program) caller(r *schemas.Request) *schemas.Caller {

@@ -25,6 +25,10 @@ func (c *checker) checkOperation(spec *schemas.Operation) {
 			op.keyed[parts[2]] = parts[1]
 		}
 	}
+	if spec.Forward != nil {
+		c.checkForward(spec.Forward, names)
+		return
+	}
 	for _, refusal := range spec.Refuse {
 		if refusal.When == "" || (refusal.Answer == nil) == (refusal.Uncovered == "") {
 			c.fault(string(refusal.When), "a refusal needs when, and either answer or uncovered")
@@ -41,6 +45,15 @@ func (c *checker) checkOperation(spec *schemas.Operation) {
 		names = c.checkList(spec.List, names)
 	}
 	c.checkAnswer(&spec.Answer, names)
+}
+
+func (c *checker) checkForward(forward *schemas.Forward, names lang.Names) {
+	if !slices.ContainsFunc(c.model.Operations, func(op schemas.Operation) bool { return op.Route == forward.To && op.Forward == nil }) {
+		c.fault(forward.To, "there is no operation %q to forward to", forward.To)
+	}
+	for _, expr := range []schemas.Expr{forward.Path, forward.Query, forward.Body} {
+		c.expr(expr, names)
+	}
 }
 
 func (c *checker) checkAnswer(answer *schemas.Answer, names lang.Names) {
@@ -97,6 +110,7 @@ func (c *checker) checkList(list *schemas.List, names lang.Names) lang.Names {
 			c.expr(field, row)
 		}
 		c.expr(test.Value, names)
+		c.expr(test.When, names)
 	}
 	keys := slices.Concat(list.Sort.Default, list.Sort.Ties)
 	for _, word := range list.Sort.Words {

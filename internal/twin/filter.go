@@ -19,6 +19,28 @@ func (x *execution) listKnows(list *schemas.List, name string) bool {
 		list.EveryField && x.schema.Entity(list.Entity).Field(name) != nil
 }
 
+// listQuery gives the query with a parameter for each clause.
+func (x *execution) listQuery(list *schemas.List) value.V {
+	if list == nil {
+		return x.scope.Var("query").V
+	}
+	return ListQuery(list, x.scope.Var("query").V, x.scope.Var("body").V)
+}
+
+// ListQuery gives the parameters that a list takes from a request.
+func ListQuery(list *schemas.List, query, body value.V) value.V {
+	if list.InBody && body.Kind() == value.KindObject {
+		var pairs []schemas.Pair
+		for _, object := range []value.V{query, body} {
+			for name, v := range object.Members {
+				pairs = jsonClauses(pairs, name, v)
+			}
+		}
+		query = QueryObject(pairs)
+	}
+	return ExpandClauses(query, list.Clauses)
+}
+
 func isListControl(list *schemas.List, name string) bool {
 	paging := list.Paging
 	return name != "" && slices.Contains([]string{paging.Size, paging.Offset, paging.Page, paging.Cursor, list.Sort.Param, list.Sort.Direction}, name)
@@ -54,9 +76,11 @@ func Fits(filter *schemas.Filter, v value.V) (wanted []value.V, fits bool) {
 func (x *execution) tests(list *schemas.List) ([]rowTest, *stop) {
 	var tests []rowTest
 	for i := range list.Where {
-		tests = append(tests, x.test(&list.Where[i], nil, false))
+		if x.holds(list.Where[i].When, x.scope) {
+			tests = append(tests, x.test(&list.Where[i], nil, false))
+		}
 	}
-	query := x.scope.Var("query").V
+	query := x.listQuery(list)
 	settled := map[string]bool{}
 	for i := range list.Filters {
 		filter := &list.Filters[i]

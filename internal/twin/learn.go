@@ -18,7 +18,7 @@ func (c *Copy) Learn(event *schemas.Event) []schemas.Change {
 		x := c.begin(value.Micros(event.Time))
 		x.learning = true
 		x.learnRow(event)
-		return x.tx.changes()
+		return x.tx.commit()
 	}
 	request, response := &event.Call.Request, &event.Call.Response
 	x := c.begin(c.clock(request, value.Micros(event.Time).Time().Add(event.Call.Took/2)))
@@ -42,7 +42,7 @@ func (c *Copy) Learn(event *schemas.Event) []schemas.Change {
 	if op.List != nil && op.List.From != "" && op.Answer.Body != nil {
 		x.absorbMembers(op.List, x.sightings(nil, op.Answer.Body, response.Body, ""))
 	}
-	return x.tx.changes()
+	return x.tx.commit()
 }
 
 // absorbMembers adds a page's rows to the stored list that they come from. A page can't show who has left.
@@ -87,7 +87,7 @@ func (x *execution) listFacts(list *schemas.List) facts {
 	}
 	known := facts{}
 	for _, test := range list.Where {
-		if test.Op != schemas.OpEquals || test.Not || len(test.Fields) != 1 {
+		if test.Op != schemas.OpEquals || test.Not || test.When != "" || len(test.Fields) != 1 {
 			continue
 		}
 		variable, name, _ := x.exprs[test.Fields[0]].Place()

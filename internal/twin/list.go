@@ -125,7 +125,7 @@ func (x *execution) selectRows(list *schemas.List, e *lang.Entity) ([]lang.Recor
 }
 
 func (x *execution) window(list *schemas.List, e *lang.Entity, rows []lang.Record) (Window, *stop) {
-	paging, query := &list.Paging, x.scope.Var("query").V
+	paging, query := &list.Paging, x.listQuery(list)
 	w, faulty := WindowOf(paging, query)
 	asked, _ := strconv.Atoi(query.Get(paging.Size).String())
 	switch {
@@ -148,10 +148,46 @@ func (x *execution) window(list *schemas.List, e *lang.Entity, rows []lang.Recor
 			return w, nil
 		}
 	}
+	if w.Offset = x.describedRow(e, rows, cursor) + 1; paging.Opaque && w.Offset > 0 {
+		return w, nil
+	}
 	return w, uncovered("the cursor in %s leads to no row of this list", paging.Cursor)
 }
 
 func (x *execution) cursorOf(paging *schemas.Paging, e *lang.Entity, rows []lang.Record, position int) value.V {
 	s := x.scope.With("item", lang.Of(e, rows[position-1])).With("position", lang.Plain(value.Int(int64(position))))
 	return x.eval(paging.CursorOf, s).V
+}
+
+// describedRow reads a cursor of the real system's that is encoded JSON with some fields of a row. It gives
+// the row that has them, or -1. The copy's stamps are not quite the real ones, so the nearest counts.
+func (x *execution) describedRow(e *lang.Entity, rows []lang.Record, cursor value.V) int {
+	document, _ := value.ParseJSON([]byte(lang.FromBase64(cursor).String()))
+	described := map[*lang.Field]value.V{}
+	for _, object := range append([]value.V{document}, document.Items()...) {
+		for name, v := range object.Members {
+			if f := e.Field(name); f != nil {
+				described[f] = v
+			}
+		}
+	}
+	best, nearest := -1, int64(stampSlack)
+	for i, r := range rows {
+		var distance int64
+		for f, want := range described {
+			have := x.scope.Read(e, r, f, false).V
+			if n, ok := want.Int(); ok && have.Kind() == value.KindTime {
+				want = epoch(n)
+			}
+			if t, ok := value.ParseTime(want.String()); ok && have.Kind() == value.KindTime {
+				distance += max(t.Micros()-have.Micros(), have.Micros()-t.Micros())
+			} else if !lang.Same(have, want) {
+				distance += stampSlack
+			}
+		}
+		if distance < nearest && len(described) > 0 {
+			best, nearest = i, distance
+		}
+	}
+	return best
 }

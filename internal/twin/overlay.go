@@ -128,8 +128,9 @@ func (o *overlay) Records(e *lang.Entity) []lang.Record {
 			live = append(live, version)
 		}
 	}
-	l.live = append(live, rest...)
-	return l.live
+	live = append(live, rest...)
+	l.live = live
+	return live
 }
 
 // Candidates implements lang.State.

@@ -83,6 +83,14 @@ func (p *Program) holds(condition schemas.Expr, s *lang.Scope) bool {
 	return condition == "" || p.eval(condition, s).IsTrue()
 }
 
+// operation gives nil if there is none with the route.
+func (p *Program) operation(route string) *operation {
+	if i := slices.IndexFunc(p.operations, func(op *operation) bool { return op.Route == route }); i >= 0 {
+		return p.operations[i]
+	}
+	return nil
+}
+
 func (p *Program) match(r *schemas.Request) (*operation, value.V) {
 	segments := Segments(r.Path)
 	for _, op := range p.operations {

@@ -72,7 +72,7 @@ func (p *Program) render(t *schemas.Template, s *lang.Scope, depth int) lang.Val
 	default:
 		v.V = p.renderObject(t.Object, s, depth)
 	}
-	if t.Empty == "" || !isEmpty(v.V) {
+	if t.Empty == "" || !showsNothing(v.V) {
 		return v
 	}
 	if t.Empty == "null" {
@@ -81,7 +81,7 @@ func (p *Program) render(t *schemas.Template, s *lang.Scope, depth int) lang.Val
 	return lang.Val{}
 }
 
-func isEmpty(v value.V) bool { return v.IsNil() || v.Kind() == value.KindList && len(v.Items()) == 0 }
+func showsNothing(v value.V) bool { return v.IsNil() || v.Kind() == value.KindList && len(v.Items()) == 0 }
 
 func (p *Program) renderObject(members schemas.Members, s *lang.Scope, depth int) value.V {
 	names, items := make([]string, len(members)), make([]value.V, len(members))

@@ -11,7 +11,7 @@ import (
 
 // checkRequest stops a request with a part that the operation doesn't know, which must never be ignored.
 func (x *execution) checkRequest(op *operation) *stop {
-	for name, v := range x.scope.Var("query").Members {
+	for name, v := range x.listQuery(op.List).Members {
 		if s := x.checkParameter(op, name, v); s != nil {
 			return s
 		}
@@ -23,7 +23,7 @@ func (x *execution) checkRequest(op *operation) *stop {
 		}
 		return nil
 	}
-	if body.IsAbsent() || !x.recorded() && len(op.Body) == 0 {
+	if body.IsAbsent() || op.List != nil && op.List.InBody && body.Kind() == value.KindObject || !x.recorded() && len(op.Body) == 0 {
 		return nil
 	}
 	if body.Kind() != value.KindObject && len(op.Body) > 0 && findParam(op.Body, "") == nil {

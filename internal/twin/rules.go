@@ -53,7 +53,7 @@ func (x *execution) ruleValue(e *lang.Entity, rule *schemas.Rule, version *entry
 	f := e.Field(rule.Field)
 	switch rule.Kind {
 	case schemas.RuleDefault:
-		sent := writable(e, f) && !given.Get(f.Name).IsAbsent() && !slices.Contains(e.KeyFields, f)
+		sent := e.Writable(f.Field) && !given.Get(f.Name).IsAbsent() && !slices.Contains(e.KeyFields, f)
 		if old != nil || sent || !version.Stored(f).IsNil() {
 			return value.Absent(), nil
 		}
@@ -103,7 +103,7 @@ func inputsKey(inputs []value.V) string {
 func (x *execution) checkSystemFields(e *lang.Entity, version *entry, given value.V, set []string) *stop {
 	for name, v := range given.Members {
 		f := e.Field(name)
-		if !writable(e, f) && !slices.Contains(set, name) && !lang.Same(x.scope.Read(e, version, f, false).V, v) {
+		if !e.Writable(f.Field) && !slices.Contains(set, name) && !lang.Same(x.scope.Read(e, version, f, false).V, v) {
 			return invalid("%q is set by the system", name)
 		}
 	}

@@ -3,6 +3,7 @@ package twin
 import (
 	"fmt"
 
+	"holdout/internal/table"
 	"holdout/internal/twin/lang"
 	"holdout/schemas"
 	"holdout/schemas/value"
@@ -20,6 +21,9 @@ type Sighting struct {
 // Sightings lists the records in a successful answer to a request, in the order of the model's templates.
 func (p *Program) Sightings(r *schemas.Request, body value.V) []Sighting {
 	op, _ := p.match(r)
+	if op != nil && op.Forward != nil {
+		op = p.operation(op.Forward.To)
+	}
 	if op == nil || op.Answer.Body == nil {
 		return nil
 	}
@@ -45,6 +49,9 @@ func (p *Program) sightings(found []Sighting, t *schemas.Template, v value.V, pa
 		members = view.Object
 		e := p.schema.Entity(view.Entity)
 		if key := e.KeyOf(func(f *lang.Field) value.V { return p.shown(members, v, f) }); !key.IsAbsent() {
+			if len(e.KeyFields) == 1 {
+				key, _ = table.Convert(key, e.KeyFields[0].Type)
+			}
 			found = append(found, Sighting{e.Name, key, path, t.Value})
 		}
 	}

@@ -15,7 +15,7 @@ func SortWord(text string) (word string, reversed bool) {
 	if word, ok := strings.CutPrefix(text, "-"); ok {
 		return word, true
 	}
-	if at := strings.LastIndexAny(text, ": ."); at > 0 {
+	if at := strings.LastIndexAny(text, ": ._"); at > 0 {
 		if direction := strings.ToLower(text[at+1:]); direction == "desc" || direction == "asc" {
 			return text[:at], direction == "desc"
 		}
@@ -26,22 +26,28 @@ func SortWord(text string) (word string, reversed bool) {
 // SortKeys gives the order that a query asks for, or else the word in it that isn't known. other supplies
 // words that the sort doesn't list.
 func SortKeys(sort *schemas.Sort, query value.V, other func(word string) []schemas.SortKey) (keys []schemas.SortKey, unknown string) {
-	direction := strings.ToLower(query.Get(sort.Direction).String())
-	descending := direction == "desc" || direction == "" && sort.Descending
-	if direction != "" && direction != "asc" && direction != "desc" {
-		return nil, direction
+	// Several directions go with the words in turn.
+	directions := Words(query.Get(sort.Direction))
+	for i := range directions {
+		if directions[i] = strings.ToLower(directions[i]); !slices.Contains([]string{"", "asc", "desc"}, directions[i]) {
+			return nil, directions[i]
+		}
+	}
+	descending := func(word int) bool {
+		direction := directions[min(word, len(directions)-1)]
+		return direction == "desc" || direction == "" && sort.Descending
 	}
 	words := query.Get(sort.Param)
 	if lang.Blank(words) {
 		keys = slices.Clone(sort.Default)
-		if direction != "" && len(keys) > 0 && keys[0].Desc != descending {
+		if directions[0] != "" && len(keys) > 0 && keys[0].Desc != descending(0) {
 			for i := range keys {
 				keys[i].Desc = !keys[i].Desc
 			}
 		}
 		return keys, ""
 	}
-	for _, text := range Words(words) {
+	for place, text := range Words(words) {
 		word, reversed := SortWord(text)
 		found := other(word)
 		if i := slices.IndexFunc(sort.Words, func(w schemas.SortWord) bool { return w.Word == word }); i >= 0 {
@@ -51,7 +57,7 @@ func SortKeys(sort *schemas.Sort, query value.V, other func(word string) []schem
 			return nil, text + " "
 		}
 		for _, key := range found {
-			key.Desc = key.Desc != (reversed || descending)
+			key.Desc = key.Desc != (reversed || descending(place))
 			keys = append(keys, key)
 		}
 	}
@@ -65,7 +71,7 @@ func SortKeys(sort *schemas.Sort, query value.V, other func(word string) []schem
 
 func (x *execution) sortRows(list *schemas.List, e *lang.Entity, rows []lang.Record) *stop {
 	fields := map[schemas.Expr]*lang.Field{}
-	keys, unknown := SortKeys(&list.Sort, x.scope.Var("query").V, func(word string) []schemas.SortKey {
+	keys, unknown := SortKeys(&list.Sort, x.listQuery(list), func(word string) []schemas.SortKey {
 		if !list.EveryField || e.Field(word) == nil {
 			return nil
 		}

@@ -67,12 +67,13 @@ func (t *transaction) Record(e *lang.Entity, key value.V) lang.Record {
 	return t.overlay.Record(e, key)
 }
 
-// changes lists what the call has done, in order.
-func (t *transaction) changes() []schemas.Change {
+// commit ends the call and lists what it has done, in order.
+func (t *transaction) commit() []schemas.Change {
 	var changes []schemas.Change
 	for _, touched := range t.touched {
 		changes = appendChange(changes, touched.entity, t.Record(touched.entity, touched.key), t.entry(touched.entity, touched.key))
 	}
+	t.replaced, t.touched, t.written = nil, nil, nil
 	return changes
 }
 

@@ -88,7 +88,7 @@ func (x *execution) write(e *lang.Entity, r lang.Record, step *schemas.Step, giv
 			return nil, uncovered("the model sets %s, which %s doesn't store", step.Set[i].Name, e.Name)
 		}
 		v := x.render(&step.Set[i].Template, s, 0)
-		if r == nil && v.IsAbsent() && version.Stored(f).IsAbsent() {
+		if r == nil && !f.Optional && v.IsAbsent() && version.Stored(f).IsAbsent() {
 			v.V = value.Null()
 		}
 		if stop := x.assign(version, f, v); stop != nil {
@@ -171,7 +171,7 @@ func (x *execution) assignGiven(e *lang.Entity, version *entry, given value.V, c
 		if !ok {
 			return invalid("%q must be of the type %s, and %.80s is not", name, f.Type, v.AppendJSON(nil))
 		}
-		if writable(e, f) || created && slices.Contains(e.KeyFields, f) {
+		if e.Writable(f.Field) || created && slices.Contains(e.KeyFields, f) {
 			version.Values[f.Index] = stored
 		}
 	}
@@ -184,8 +184,4 @@ func strictly(v value.V, kind schemas.Type) (value.V, bool) {
 		return table.Convert(v, kind)
 	}
 	return v, table.Fits(v, kind)
-}
-
-func writable(e *lang.Entity, f *lang.Field) bool {
-	return f.Role == schemas.RoleWritable && f.Index >= 0 && f.Name != e.Time && f.Name != e.Actor
 }

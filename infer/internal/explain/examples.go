@@ -64,6 +64,13 @@ func (x *Examples) Column(expr schemas.Expr) []value.V {
 	return column
 }
 
+func (x *Examples) at(expr schemas.Expr, example int) value.V {
+	if column, known := x.columns[expr]; known {
+		return column[example]
+	}
+	return x.compiled.Eval(expr, x.Scopes[example]).V
+}
+
 // Where gives the examples for which has holds.
 func (x *Examples) Where(has func(int) bool) Bits { return NewBits(len(x.Scopes), has) }
 

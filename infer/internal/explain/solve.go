@@ -62,6 +62,9 @@ func (p Problem) Solve() Solution {
 		p.Matches = func(i int, got value.V) bool { return got.Equal(p.Want[i]) }
 	}
 	constants := p.constants()
+	if guess, ok := p.perfect(slices.Concat(p.Guesses, constants)); ok && (!p.Cautious || !slices.Contains(constants, guess)) {
+		return Solution{Default: guess, Right: p.Known, Of: p.Known.Count(), Bits: guess.Cost}
+	}
 	guesses := p.try(slices.Concat(p.Guesses, constants, []Guess{{"absent", 30}}))
 	total := p.Known.Count()
 	rank := func() {
@@ -91,6 +94,23 @@ func (p Problem) Solve() Solution {
 		}
 	}
 	return best
+}
+
+// perfect finds the cheapest guess that is always right. Most problems have one, and most guesses fail at once.
+func (p Problem) perfect(guesses []Guess) (Guess, bool) {
+	slices.SortStableFunc(guesses, func(a, b Guess) int { return cmp.Compare(a.Cost, b.Cost) })
+	for _, guess := range guesses {
+		right := p.Known.Count() > 0
+		for i := range p.Known.All {
+			if right = p.Matches(i, p.at(guess.Expr, i)); !right {
+				break
+			}
+		}
+		if right {
+			return guess, true
+		}
+	}
+	return Guess{}, false
 }
 
 func (p Problem) try(guesses []Guess) []tried {

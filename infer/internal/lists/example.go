@@ -35,7 +35,7 @@ func (s *search) newExample(call *Call) *example {
 	x := &example{
 		Call: call, search: s, after: -1,
 		columns: map[schemas.Expr][]value.V{}, shown: map[schemas.Expr][]value.V{}, samples: map[schemas.Expr][]value.V{},
-orders: map[string][]int{},
+		orders: map[string][]int{},
 	}
 	if s.From == "" {
 		x.records = call.Scope.State.Records(s.Entity)
@@ -120,6 +120,11 @@ func (x *example) passing(filter *schemas.Filter, values func(schemas.Expr) []va
 	}
 	passes := twin.RowTest(filter.Test, wanted, fixed, filter.All)
 	return func(row int) bool { return passes(func(field int) value.V { return columns[field][row] }) }
+}
+
+// tells is a quick first look at a filter: in this example or another, the rows pass and some record doesn't.
+func (x *example) tells(filter *schemas.Filter, other *example) bool {
+	return x.mostlySound(filter) && x.selectivity(filter) < 1 || other.mostlySound(filter) && other.selectivity(filter) < 1
 }
 
 // mostlySound reports whether all but a few of the answered rows pass a filter.

@@ -10,6 +10,7 @@ import (
 
 	"holdout/infer/internal/explain"
 	"holdout/internal/twin"
+	"holdout/internal/twin/lang"
 	"holdout/schemas"
 	"holdout/schemas/value"
 )
@@ -20,7 +21,7 @@ type filterSlot struct {
 	form    schemas.Filter
 	options []*option
 	// general is the slot whose answer a particular value takes, if it has none of its own.
-	general *filterSlot
+	general  *filterSlot
 	anchored bool
 }
 
@@ -104,6 +105,25 @@ func (s *search) planScope() {
 	options := append(s.fixedOptions(schemas.Filter{}, s.examples, anyTest), s.fixedSet()...)
 	for range 2 {
 		s.addFilter(schemas.Filter{}, s.examples, options).attach(s.examples)
+	}
+}
+
+// planCallers asks whether a caller is shown only some of the rows. It takes several answers to prove.
+func (s *search) planCallers() {
+	byCaller := map[string][]*example{}
+	for _, x := range s.examples {
+		name := x.Scope.Var("identity").String()
+		byCaller[name] = append(byCaller[name], x)
+	}
+	for _, name := range slices.Sorted(maps.Keys(byCaller)) {
+		if name == "" || len(byCaller) < 2 {
+			continue
+		}
+		options := s.fixedOptions(schemas.Filter{}, byCaller[name], anyTest)
+		for _, o := range options[1:] {
+			o.Test.When, o.cost = "identity == "+lang.Quote(name), o.cost+100
+		}
+		s.addFilter(schemas.Filter{}, byCaller[name], options).attach(byCaller[name])
 	}
 }
 

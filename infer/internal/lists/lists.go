@@ -87,7 +87,7 @@ type search struct {
 
 	// These are reused by each evaluation.
 	passing explain.Bits
-	rows []int
+	rows    []int
 }
 
 const (
@@ -118,6 +118,7 @@ func Learn(p Problem) Result {
 		}
 	}
 	s.planScope()
+	s.planCallers()
 	s.descend(nil)
 	s.retry()
 	result := Result{Pages: make([]*Page, len(all))}

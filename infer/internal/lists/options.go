@@ -202,7 +202,7 @@ func (s *search) fixedOptions(form schemas.Filter, examples []*example, keep fun
 		add := func(op schemas.TestOp, want schemas.Expr, not bool, cost float64) {
 			o := &option{Filter: form, cost: cost + fieldCost(f, hint)}
 			o.Test = &schemas.Test{Fields: []schemas.Expr{f.Expr}, Op: op, Value: want, Not: not}
-			if keep(o.Test) {
+			if keep(o.Test) && examples[0].tells(&o.Filter, examples[len(examples)-1]) {
 				options = append(options, o)
 			}
 		}

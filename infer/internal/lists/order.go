@@ -57,7 +57,9 @@ func (s *search) planSort(params []string) []string {
 }
 
 func (s *search) allValues(param string, has func(string) bool) bool {
-	return !slices.ContainsFunc(s.with(param), func(x *example) bool { return !has(x.Query.Get(param).String()) })
+	return !slices.ContainsFunc(s.with(param), func(x *example) bool {
+		return slices.ContainsFunc(twin.Words(x.Query.Get(param)), func(word string) bool { return !has(word) })
+	})
 }
 
 // namesOrders tells sort=name from a filter such as order_status=paid.
@@ -203,7 +205,7 @@ func (s *search) wordOrders(word string, examples []*example) []order {
 	for _, x := range withRows(examples, 40) {
 		first, reversed := twin.SortWord(twin.Words(x.Query.Get(s.list.Sort.Param))[0])
 		if first == word {
-			pairs = append(pairs, neighboursOf(x, reversed || strings.EqualFold(x.Query.Get(s.list.Sort.Direction).String(), "desc"))...)
+			pairs = append(pairs, neighboursOf(x, reversed || strings.EqualFold(twin.Words(x.Query.Get(s.list.Sort.Direction))[0], "desc"))...)
 		}
 	}
 	orders := s.soundKeys(pairs, word)

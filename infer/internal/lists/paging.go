@@ -81,7 +81,7 @@ func (s *search) planPaging(param string) bool {
 		return false
 	}
 	filters := slices.ContainsFunc(s.generalOptions(schemas.Filter{Param: param}, examples), func(o *option) bool {
-		return o.Test.Op == schemas.OpEquals && !o.Test.Not
+		return o.Test.Op == schemas.OpEquals && !o.Test.Not || o.cost < 4.5
 	})
 	if filters && !likePage && !likeOffset || paging.Page != "" && paging.Offset != "" {
 		return false

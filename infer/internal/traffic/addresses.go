@@ -52,12 +52,19 @@ func (l *learner) explainAddress(e *evidence, want []value.V, known explain.Bits
 	}
 	var guesses []explain.Guess
 	for i, order := range []string{"sorted", "", "moved"} {
-		for k, escaping := range []string{"", " %20", " raw", " raw %20"} {
+		for k, escaping := range []string{"", " %20", " raw", " raw %20", " quotes"} {
 			style := lang.Quote(strings.TrimSpace(order + escaping))
 			guesses = append(guesses, explain.Guess{Expr: lang.Call("address", base, "query", changes, style), Cost: float64(i+k) / 10})
 		}
 	}
-	link := explain.Problem{Examples: e.Examples, Want: want, Known: linked, Guesses: guesses, NoConstants: true}.Solve()
+	cursor := e.sights[0].call.route.cursor
+	withoutCursor := regexp.MustCompile(`([?&]` + regexp.QuoteMeta(cursor) + `=)[^&]*`)
+	link := explain.Problem{
+		Examples: e.Examples, Want: want, Known: linked, Guesses: guesses, NoConstants: true,
+		Matches: func(i int, got value.V) bool {
+			return withoutCursor.ReplaceAllString(got.String(), "$1") == withoutCursor.ReplaceAllString(want[i].String(), "$1")
+		},
+	}.Solve()
 	t := schemas.Template{Value: link.Expr(), Support: link.Support()}
 	if link.Right.Count() == 0 {
 		t.Value = guesses[0].Expr

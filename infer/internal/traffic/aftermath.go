@@ -14,8 +14,11 @@ func (w *call) mayChange(f *field, like *call, l *learner) bool {
 	if !f.input || w.route != like.route || w.Request.Body.IsAbsent() {
 		return true
 	}
-	body := lang.NewScope(&lang.World{}).With("body", lang.Plain(w.Request.Body))
-	return slices.ContainsFunc(w.route.namesakes(f), func(in *input) bool { return !l.cache.Eval(in.expr, body).IsAbsent() })
+	return slices.ContainsFunc(w.route.namesakes(f), func(in *input) bool { return !l.inputOf(in, w).IsAbsent() })
+}
+
+func (l *learner) inputOf(in *input, c *call) value.V {
+	return l.cache.Eval(in.expr, lang.NewScope(&lang.World{}).With("body", lang.Plain(c.Request.Body))).V
 }
 
 func (r *route) namesakes(f *field) []*input {

@@ -184,6 +184,10 @@ func (l *learner) callEvidence(r *route, envelope *shape, calls []*call, scopes 
 			features = append(features, featuresOf(own, b.entity, 2, 1, nil)...)
 		}
 	}
+	if r.merge != nil {
+		e.records = append(e.records, explain.Guess{Expr: r.merge.survivor, Cost: 1})
+		features = append(features, featuresOf(r.merge.survivor, r.merge.entity, 2, 0, nil)...)
+	}
 	e.records = append(e.records, guessesOf(features, func(f feature) bool { return f.field.target != nil })...)
 	echoes := r.echoes(calls)
 	e.guesses, e.pieces = slices.Concat(rendered(features), echoes), slices.Concat(echoes, piecesOf(features))
@@ -191,6 +195,7 @@ func (l *learner) callEvidence(r *route, envelope *shape, calls []*call, scopes 
 	if succeeded && r.op.List != nil {
 		e.records = append(e.records, explain.Guess{Expr: "rows"})
 		e.guesses, switches = slices.Concat(pageGuesses, e.guesses), slices.Concat(pageSwitches, switches)
+		e.guesses = append(e.guesses, explain.Guess{Expr: lang.Call("len", lang.Call("records", lang.Quote(r.op.List.Entity))), Cost: 3})
 		for _, f := range r.rows.nested.entity.fields {
 			if f.target != nil {
 				e.records = append(e.records, explain.Guess{Expr: lang.Call("union", lang.Dot("rows", f.Name), "[]"), Cost: 4})
@@ -240,7 +245,7 @@ func (l *learner) answerOf(r *route, envelope *shape, calls []*call, scopes []*l
 
 // transportHeaders describe one exchange and not the system, or are made by the server that fronts the copy.
 var transportHeaders = strings.Fields(`connection keep-alive transfer-encoding content-length content-encoding date set-cookie
-	age etag last-modified alt-svc strict-transport-security upgrade trailer`)
+	age etag last-modified x-runtime server-timing alt-svc strict-transport-security upgrade trailer`)
 
 func (l *learner) learnHeaders(e *evidence) schemas.Members {
 	var headers schemas.Members

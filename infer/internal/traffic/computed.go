@@ -17,12 +17,18 @@ func (l *learner) findComputed() {
 		changes := e.owner != nil || slices.ContainsFunc(l.routes, func(r *route) bool {
 			return r.writes() && !r.deletes() && r.main() != nil && r.main().entity == e
 		})
+		richest := slices.MaxFunc(e.shapes, func(a, b *shape) int { return len(a.faithful) - len(b.faithful) })
+		for _, f := range e.fields {
+			if f.target == e && !f.input && !slices.ContainsFunc(e.records, func(r *record) bool { return !r.first(f).IsAbsent() && !lang.Same(r.first(f), r.key) }) {
+				f.Computed = "record"
+			}
+		}
 		for i, f := range slices.Backward(e.fields) {
 			incomplete := slices.ContainsFunc(e.records, func(r *record) bool { return r.first(f).IsAbsent() })
 			if f == e.key || f.input || f.implied || !f.Stored() || f.By != "" || !changes && !f.mutable && !incomplete {
 				continue
 			}
-			if f.format != "" && !incomplete {
+			if f.format != "" && (!incomplete || richest.faithful[f] != nil) {
 				continue // two stamps that were always equal are still two stamps
 			}
 			l.compute(f, incomplete, func(other *field) bool {
@@ -33,8 +39,8 @@ func (l *learner) findComputed() {
 	}
 }
 
-// distinctSights gives a sight for each value that each record was seen to have.
-func (f *field) distinctSights() []*sight {
+// changesSeen gives a sight for each value that each record was seen to have.
+func (f *field) changesSeen() []*sight {
 	var sights []*sight
 	for _, r := range f.entity.records {
 		var last value.V
@@ -44,11 +50,11 @@ func (f *field) distinctSights() []*sight {
 			}
 		}
 	}
-	return spread(sights, 200)
+	return sights
 }
 
 func (l *learner) compute(f *field, incomplete bool, usable func(*field) bool) {
-	sights := f.distinctSights()
+	sights := spread(f.changesSeen(), 200)
 	want, known := wanted(sights, func(s *sight) value.V { return s.value(f) })
 	if len(sights) < 2 {
 		return
@@ -61,8 +67,8 @@ func (l *learner) compute(f *field, incomplete bool, usable func(*field) bool) {
 		return
 	}
 	x := examplesOf(l, sights, l.sightScope)
-	features := featuresOf("record", f.entity, 1, 2, usable)
-	p := explain.Problem{Examples: x, Want: want, Known: known, Guesses: l.derivations(f, features), Pieces: piecesOf(features)}
+	features := slices.DeleteFunc(featuresOf("record", f.entity, 1, 2, usable), func(g feature) bool { return g.field == f })
+	p := explain.Problem{Examples: x, Want: want, Known: known, Guesses: append(l.derivations(f, features), keyPatterns(want, sights)...), Pieces: piecesOf(features)}
 	if len(sights) >= 12 && f.target == nil {
 		near := slices.DeleteFunc(slices.Clone(features), func(g feature) bool { return g.Cost > 3 })
 		p.Conditions = conditions(x, func() []explain.Guess { return switchesOf(near) })

@@ -1,11 +1,8 @@
 package traffic
 
 import (
-	"encoding/base64"
 	"slices"
 	"strconv"
-	"strings"
-	"unicode/utf8"
 
 	"holdout/infer/internal/explain"
 	"holdout/internal/twin/lang"
@@ -74,15 +71,6 @@ func (c *call) offers(param string, v value.V, next *call) bool {
 	return offered
 }
 
-func fromBase64(v value.V) value.V {
-	for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
-		if text, err := encoding.DecodeString(strings.TrimRight(v.String(), "=")); err == nil && utf8.Valid(text) {
-			return value.Text(string(text))
-		}
-	}
-	return value.Absent()
-}
-
 // learnCursor finds how a cursor is made from the last row of a page, and adds it to the scopes. If nothing
 // explains the real cursors, the copy makes its own, which serve a client as well.
 func (l *learner) learnCursor(r *route, found cursors, calls []*call, scopes []*lang.Scope) []*lang.Scope {
@@ -111,10 +99,10 @@ func (l *learner) learnCursor(r *route, found cursors, calls []*call, scopes []*
 	paging := &r.op.List.Paging
 	if expr, ok := solve(func(v value.V) value.V { return v }); ok {
 		paging.CursorOf = expr
-	} else if expr, ok := solve(fromBase64); ok {
+	} else if expr, ok := solve(lang.FromBase64); ok {
 		paging.CursorOf = lang.Call("toBase64", expr)
 	} else {
-		paging.CursorOf = lang.Call("toBase64", lang.Dot("item", e.key.Name))
+		paging.CursorOf, paging.Opaque = lang.Call("toBase64", lang.Dot("item", e.key.Name)), true
 	}
 	for i, cursor := range x.Column(paging.CursorOf) {
 		scopes[i] = scopes[i].With("cursor", lang.Plain(cursor))

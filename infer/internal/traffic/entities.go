@@ -170,6 +170,11 @@ func (l *learner) recognise(objects []placed, key string, hints ...string) (*ent
 		bestKey   = key
 		bestScore float64
 	)
+	for name, v := range objects[0].Members {
+		if words.Has(name, "type", "kind", "object") && v.Kind() == value.KindText && share(objects, func(o placed) bool { return o.Get(name).Equal(v) }) == 1 {
+			hints = append(hints, v.String()[strings.LastIndexAny(v.String(), "./#")+1:])
+		}
+	}
 	for _, e := range l.entities {
 		likeness := 0.0
 		for _, hint := range hints {

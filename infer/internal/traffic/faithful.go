@@ -100,7 +100,8 @@ func (l *learner) conflicts(histories [][]shownValue, members []*member) conflic
 			back := i+1 < len(history) && history[i+1].v.Equal(before.v) && !now.call.route.writes() && !history[i+1].byWrite() &&
 				(now.member != before.member || before.call == nil || now.call.caller != before.call.caller)
 			personal := own.Equal(now.v) && !now.byWrite() && !before.byWrite()
-			if quiet || back || personal {
+			// A count goes up and down by itself.
+			if quiet || (back || personal) && now.member.field.Type != schemas.TypeInteger {
 				c.odd[now.member]++
 			}
 			if quiet && before.member != now.member {

@@ -85,6 +85,9 @@ func piecesOf(features []feature) []explain.Guess {
 	pieces := guessesOf(features, feature.isPiece)
 	for _, f := range features {
 		if f.isPiece() && f.field.Type == schemas.TypeText && f.Cost <= 5 {
+			if f.field == f.field.entity.key {
+				pieces = append(pieces, explain.Guess{Expr: lang.Call("left", f.Expr, "4"), Cost: f.Cost + 3}, explain.Guess{Expr: lang.Call("left", f.Expr, "8"), Cost: f.Cost + 3})
+			}
 			for _, change := range []string{"lower", "slug", "escape", "upper"} {
 				pieces = append(pieces, explain.Guess{Expr: lang.Call(change, f.Expr), Cost: f.Cost + 2})
 			}
@@ -159,6 +162,8 @@ func rendered(features []feature) []explain.Guess {
 	for _, f := range features {
 		if f.field.Type == schemas.TypeTime {
 			f.Expr = lang.Call("format", f.Expr, lang.Quote(f.field.format))
+		} else if len(f.field.members) > 0 && f.field.members[0].format != "" {
+			guesses = append(guesses, explain.Guess{Expr: lang.Call("format", f.Expr, lang.Quote(f.field.members[0].format)), Cost: f.Cost})
 		}
 		guesses = append(guesses, f.Guess)
 	}

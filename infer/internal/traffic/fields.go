@@ -24,7 +24,13 @@ func (l *learner) findFields() {
 	for _, e := range l.entities {
 		e.joinRenamed()
 		for _, f := range e.fields {
+			f.findOptional()
 			l.typeField(f)
+		}
+	}
+	for _, e := range l.entities {
+		for _, r := range e.records {
+			r.key, _ = table.Convert(r.key, e.key.Type)
 		}
 	}
 	for _, e := range l.entities {
@@ -63,7 +69,8 @@ func (m *member) profile() {
 		// Within one answer, only the record can decide whether a member is there.
 		m.omits = m.omits || seen[0] && seen[1]
 	}
-	m.omits = m.omits && !m.showsNull && !m.showsEmpty
+	m.optional = m.omits && (m.showsNull || m.showsEmpty)
+	m.omits = m.omits && !m.optional
 }
 
 func (e *entity) attach(m *member) {
@@ -77,6 +84,21 @@ func (e *entity) attach(m *member) {
 	if m.nested != nil {
 		f.target, f.many = m.nested.entity, m.many
 	}
+}
+
+func (f *field) findOptional() {
+	omitted := slices.ContainsFunc(f.members, func(m *member) bool { return m.omits })
+	f.Optional = slices.ContainsFunc(f.members, func(m *member) bool {
+		// An export may well be written otherwise than answers are.
+		return m.optional || omitted && m.shape.source == "" && (m.showsNull || m.showsEmpty) && f.omittedInAnswers()
+	})
+	for _, m := range f.members {
+		m.omits = m.omits && !f.Optional
+	}
+}
+
+func (f *field) omittedInAnswers() bool {
+	return slices.ContainsFunc(f.members, func(m *member) bool { return m.omits && m.shape.source == "" && m.shape.outer == nil })
 }
 
 // joinRenamed joins a column of an export or a history to the field that the API shows under another name.
@@ -150,7 +172,7 @@ func (m *member) findSamples() []value.V {
 	var last value.V
 	for _, s := range m.shape.sights {
 		v := m.raw(s.object)
-		if v.IsNil() || v.Equal(last) {
+		if v.IsNil() || v.Equal(last) || m.isProjection(v) {
 			continue
 		}
 		last = v
@@ -182,6 +204,7 @@ func (l *learner) typeField(f *field) {
 		}
 	}
 	f.Type = table.ExactType(all)
+	f.typeSpelledNumbers()
 	f.many = slices.ContainsFunc(all, func(v value.V) bool { return v.Kind() == value.KindList })
 	switch {
 	case len(all) == 0:
@@ -195,6 +218,31 @@ func (l *learner) typeField(f *field) {
 		}
 	case f.Type == schemas.TypeJSON:
 		f.typeMixed()
+	}
+}
+
+// typeSpelledNumbers makes a number of a field that answers show as text, so that it compares and sorts as one.
+func (f *field) typeSpelledNumbers() {
+	formats := make([]string, len(f.members))
+	var numbers []value.V
+	for i, m := range f.members {
+		if formats[i] = spelledFormat(m.samples()); formats[i] == "" {
+			formats[i] = m.format
+			if slices.ContainsFunc(m.samples(), func(v value.V) bool { return v.Kind() != value.KindNumber }) {
+				return
+			}
+		}
+		for _, v := range m.samples() {
+			n, _ := value.Number(v.String())
+			numbers = append(numbers, n)
+		}
+	}
+	if len(numbers) == 0 {
+		return
+	}
+	f.Type = table.ExactType(numbers)
+	for i, m := range f.members {
+		m.format = formats[i]
 	}
 }
 
@@ -252,6 +300,9 @@ func flatten(values []value.V) []value.V {
 // stored gives a member's value as its field would hold it, or absent if the object doesn't tell.
 func (m *member) stored(object value.V) value.V {
 	v := m.raw(object)
+	if m.isProjection(v) {
+		return value.Absent()
+	}
 	if v.IsAbsent() && m.omits {
 		v = value.Null()
 	}
@@ -264,6 +315,9 @@ func (m *member) stored(object value.V) value.V {
 		keys := make([]value.V, len(v.Items()))
 		for i, item := range v.Items() {
 			keys[i] = m.reference(item)
+			if f.By == "" {
+				keys[i], _ = table.Convert(keys[i], f.target.key.Type)
+			}
 		}
 		return value.List(keys...)
 	case f.target != nil:

@@ -83,6 +83,26 @@ func (l *learner) epochFormat(values []value.V) string {
 	return ""
 }
 
+// spelledFormat gives the format in which the values are numbers written as text, or "".
+func spelledFormat(values []value.V) string {
+	if len(values) == 0 {
+		return ""
+	}
+	format := lang.FormatText
+	if _, fraction, ok := strings.Cut(values[0].String(), "."); ok {
+		format = lang.FormatPlaces + strings.Repeat("0", len(fraction))
+	}
+	exact := share(values, func(v value.V) bool {
+		n, ok := value.Number(v.String())
+		_, whole := n.Int()
+		return ok && (whole || format != lang.FormatText) && lang.Format(n, format).Equal(v)
+	})
+	if exact < 1 {
+		return ""
+	}
+	return format
+}
+
 // numberFormat gives how fractions are written, where a table's fixed places would show them otherwise.
 func numberFormat(values []value.V) string {
 	places := map[int]bool{}

@@ -215,8 +215,11 @@ func (l *learner) gaps(r *route) []schemas.Refusal {
 	switch {
 	case len(r.good) == 0:
 		add("true", "no call of this operation was seen to succeed")
-	case r.writes() && r.main() == nil && r.rows == nil && r.single == nil && l.othersChange(r):
+	case r.writes() && len(r.op.Do) == 0 && len(r.inputs) > 0 && slices.ContainsFunc(l.entities, (*entity).changes):
 		add("true", "what this operation changes was not found")
+	}
+	for _, cause := range r.merge.causes() {
+		add(cause, "the answer to a merge without two different records was never seen")
 	}
 	for _, in := range r.inputs {
 		values, x := l.accepted(r, in)
@@ -235,9 +238,4 @@ func (l *learner) gaps(r *route) []schemas.Refusal {
 		}
 	}
 	return gaps
-}
-
-// othersChange reports whether a write that names no record may yet change some, as a bulk update would.
-func (l *learner) othersChange(r *route) bool {
-	return len(r.inputs) > 0 && slices.ContainsFunc(l.entities, (*entity).changes)
 }

@@ -241,6 +241,12 @@ func (t *setter) guesses(f *field, features []feature, want []value.V, known exp
 	if !t.created {
 		guesses[0] = explain.Guess{Expr: "absent", Cost: 0.7}
 	}
+	if m := t.route.merge; m != nil {
+		// The survivor may take what it lacks from the record that goes.
+		own, other := lang.Dot("old", f.Name), lang.Dot(lang.Call("before", m.gone), f.Name)
+		guesses = append(guesses, explain.Guess{Expr: lang.Call("blank", own) + " ? " + other + " : absent", Cost: 1},
+			explain.Guess{Expr: own + " ?? " + other, Cost: 1.1}, explain.Guess{Expr: lang.Call("union", own, other), Cost: 1.2})
+	}
 	switch {
 	case f.target != nil:
 		return append(guesses, t.referenceGuesses(f, features)...)
@@ -270,7 +276,7 @@ func (t *setter) guesses(f *field, features []feature, want []value.V, known exp
 		}
 	}
 	for _, name := range t.effects[0].call.path.Names() {
-		guesses = append(guesses, explain.Guess{Expr: lang.Dot("path", name), Cost: 4})
+		guesses = append(guesses, explain.Guess{Expr: lang.Dot("path", name), Cost: 2})
 	}
 	return append(guesses, guessesOf(features, func(g feature) bool { return g.field.Type == f.Type && g.many == f.many })...)
 }
@@ -354,7 +360,7 @@ func (t *setter) listGuesses(f *field, items explain.Guess) []explain.Guess {
 // findOrders gives the ways in which a list may be kept: sorted by whatever it was always seen sorted by, or as given.
 func (f *field) findOrders() []func(schemas.Expr) schemas.Expr {
 	var lists [][]value.V
-	for _, s := range f.distinctSights() {
+	for _, s := range spread(f.changesSeen(), 200) {
 		if items := s.value(f).Items(); len(items) > 1 {
 			lists = append(lists, items)
 		}
@@ -470,7 +476,7 @@ func (t *setter) commonOffset(from schemas.Expr, f *field, want []value.V, known
 func (t *setter) matcher(f *field, want, old []value.V, memberships map[effect]membership) func(int, value.V) bool {
 	return func(i int, got value.V) bool {
 		if got.IsAbsent() {
-			if got = old[i]; t.created {
+			if got = old[i]; t.created && !f.Optional {
 				got = value.Null()
 			}
 		}
@@ -481,7 +487,10 @@ func (t *setter) matcher(f *field, want, old []value.V, memberships map[effect]m
 		if got.Equal(want[i]) || f.format == "" || got.IsNil() || want[i].IsNil() {
 			return got.Equal(want[i])
 		}
-		guessed, _ := lang.ParseTime(got, f.format)
+		guessed, isTime := lang.ParseTime(got, f.format)
+		if !isTime {
+			return false
+		}
 		shown, _ := lang.ParseTime(want[i], f.format)
 		c := t.effects[i].call
 		if off := guessed.Micros() - shown.Micros(); off >= 0 && off < f.step() {

@@ -46,7 +46,7 @@ func (r *route) findInputs() {
 			bodies = append(bodies, c.Request.Body)
 		}
 	}
-	if len(bodies) > 0 {
+	if len(bodies) > 0 && !r.searches {
 		r.addInputs(&input{expr: "body", values: bodies}, true)
 	}
 }

@@ -51,10 +51,11 @@ func Learn(events []*schemas.Event) (*schemas.Model, error) {
 	if err := l.simulate(); err != nil {
 		return nil, err
 	}
+	l.shapeProjections()
 	l.noteWrites()
+	l.learnViews()
 	for range writeRounds {
 		l.findComputed()
-		l.learnViews()
 		l.learnWrites()
 		if err := l.simulate(); err != nil {
 			return nil, err
@@ -72,26 +73,18 @@ func Learn(events []*schemas.Event) (*schemas.Model, error) {
 
 // collectCalls keeps the calls that tell of the system's logic, which those turned away by load do not.
 func (l *learner) collectCalls() {
-	writes := 0
 	seen := map[string]int{}
 	for at, event := range l.events {
-		if event.Source.Kind == schemas.SourceHistory {
-			writes++
-		}
 		if at > 0 && l.events[at-1].Source.Kind == schemas.SourceExport && event.Source.Kind != schemas.SourceExport {
 			l.exportEnds = append(l.exportEnds, at)
 		}
 		if event.Call != nil && !transient(event.Call.Response.Status) {
 			c := &call{Call: event.Call, at: at, start: event.Time, query: twin.QueryObject(event.Call.Request.Query)}
 			l.calls = append(l.calls, c)
-			if c.succeeded() && isWrite(c.Request.Method) {
-				writes++
-			}
 			if seen[c.Request.Origin]++; seen[c.Request.Origin] == 1 {
 				l.origins = append(l.origins, c.Request.Origin)
 			}
 		}
-		l.writesThrough = append(l.writesThrough, writes)
 	}
 	slices.SortStableFunc(l.origins, func(a, b string) int { return seen[b] - seen[a] })
 }
@@ -117,6 +110,8 @@ func (l *learner) survey() {
 	l.routes = findRoutes(l.calls, documents)
 	l.findIdentities()
 	l.findShapes()
+	l.findSearches()
+	l.countWrites()
 	l.findFields()
 	l.findLinks()
 	l.bindPaths()
@@ -129,6 +124,7 @@ func (l *learner) survey() {
 	}
 	for _, r := range l.routes {
 		r.linkCreated()
+		l.findMerge(r)
 	}
 	l.markInputs()
 	l.findCallerRecords()
@@ -147,6 +143,9 @@ func (l *learner) sketch() {
 		}
 		if r.deletes() {
 			r.op.Do = []schemas.Step{{Delete: schemas.Expr(r.bindings[len(r.bindings)-1].name)}}
+		}
+		if r.merge != nil {
+			r.op.Do = l.mergeSteps(r.merge)
 		}
 		l.sketchAnswer(r)
 	}

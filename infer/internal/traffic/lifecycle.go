@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"holdout/infer/internal/words"
 	"holdout/internal/twin"
 	"holdout/internal/twin/lang"
 	"holdout/schemas"
@@ -22,6 +23,9 @@ func (r *route) findCreated() {
 		return b.entity == e && share(r.good, func(c *call) bool { return c.shows(b.find(c), nil) }) > 0.5
 	})
 	if isNew >= 0.7 && (!named || isNew == 1 && r.Method == http.MethodPut) {
+		if named {
+			r.bindings = r.bindings[:len(r.bindings)-1] // the path gives the new record its key
+		}
 		r.created = &binding{name: variable(e.name, bindingNames(r.bindings)), entity: e}
 	}
 }
@@ -156,5 +160,48 @@ func (l *learner) noteWrites() {
 				}
 			}
 		}
+	}
+}
+
+// findSearches recognises a POST that answers a list of records that were there before, and is about none
+// in particular. Its body is then read as a query.
+func (l *learner) findSearches() {
+	for _, r := range l.routes {
+		if r.Method != http.MethodPost || r.rows == nil {
+			continue
+		}
+		named := words.Has(r.lastLiteral(), "search", "query", "filter", "list", "find")
+		old := share(r.good, func(c *call) bool {
+			return !slices.ContainsFunc(c.shown[r.rows], func(s *sight) bool { return s.record.sights[0].at == c.at })
+		})
+		namesRecords := slices.ContainsFunc(r.good, func(c *call) bool { return c.namesAll(c.rowKeys()) })
+		if r.searches = named || old > 0.9 && !namesRecords && !slices.ContainsFunc(r.Segments, isParam); r.searches {
+			for _, c := range r.calls {
+				c.query = twin.ListQuery(&schemas.List{InBody: true}, c.query, c.Request.Body)
+			}
+		}
+	}
+}
+
+// namesAll reports whether the request spells each of several keys, as a bulk update does.
+func (c *call) namesAll(keys []value.V) bool {
+	body := c.Request.Body.String()
+	return len(keys) > 1 && !slices.ContainsFunc(keys, func(key value.V) bool { return !strings.Contains(body, key.String()) })
+}
+
+func (l *learner) countWrites() {
+	l.writesThrough = make([]int, len(l.events))
+	for _, c := range l.calls {
+		if c.succeeded() && c.route.writes() {
+			l.writesThrough[c.at] = 1
+		}
+	}
+	total := 0
+	for at, event := range l.events {
+		if event.Source.Kind == schemas.SourceHistory {
+			total++
+		}
+		total += l.writesThrough[at]
+		l.writesThrough[at] = total
 	}
 }

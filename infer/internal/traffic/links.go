@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"holdout/infer/internal/words"
+	"holdout/internal/twin/lang"
 	"holdout/schemas"
 	"holdout/schemas/value"
 )
@@ -26,7 +27,7 @@ func (l *learner) findLinks() {
 	}
 	for _, e := range l.entities {
 		for _, f := range slices.Clone(e.fields) {
-			if f.many && slices.ContainsFunc(f.members, func(m *member) bool { return m.nested != nil }) {
+			if f.many && f.target != nil {
 				f.findChildren()
 			}
 		}
@@ -58,7 +59,7 @@ func (f *field) values() []value.V {
 	seen := map[string]bool{}
 	for _, m := range f.members {
 		for _, v := range flatten(m.samples()) {
-			if m.isFaithful() && !seen[v.Key()] && v.String() != "" {
+			if v = m.reference(v); m.isFaithful() && !seen[v.Key()] && v.String() != "" {
 				seen[v.Key()] = true
 				values = append(values, v)
 			}
@@ -108,7 +109,7 @@ func (l *learner) linkValues(f *field, unique map[*field]map[string]*record) {
 
 // mirrors reports whether two fields of one entity say the same of each record.
 func (f *field) mirrors(other *field) bool {
-	return f.entity == other.entity && share(f.entity.records, func(r *record) bool { return r.first(f).Equal(r.first(other)) }) > 0.5
+	return f.entity == other.entity && share(f.entity.records, func(r *record) bool { return lang.Same(r.first(f), r.first(other)) }) > 0.5
 }
 
 // referent gives the record that a value of a reference leads to, or nil.
@@ -134,17 +135,17 @@ func distinctPairs(pairs []pair) []pair {
 // findChildren turns a list of records into a list of children, if they point back or have no other parent.
 func (f *field) findChildren() {
 	var pairs []pair
-	for _, m := range f.members {
-		if m.nested != nil {
-			for _, s := range m.nested.sights {
-				pairs = append(pairs, pair{s.parent.record, s.record})
+	for _, s := range f.changesSeen() {
+		for _, key := range s.value(f).Items() {
+			if child := f.referent(key); child != nil {
+				pairs = append(pairs, pair{s.record, child})
 			}
 		}
 	}
 	pairs = distinctPairs(pairs)
 	child := f.target
 	back := backLinks(child, f.entity, pairs)
-	onlyNested := !slices.ContainsFunc(child.shapes, func(s *shape) bool { return s.source != "" })
+	onlyNested := !child.exported && slices.ContainsFunc(f.members, func(m *member) bool { return m.nested != nil })
 	if len(back) == 0 && onlyNested && len(pairs) >= 3 && haveOneParent(pairs) {
 		child.owner = child.imply(f.entity, pairs)
 		back = []*field{child.owner}

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	maxListCalls = 600
+	maxListCalls = 450
 	// listBudget bounds the calls times the records that one list is learned from.
 	listBudget = 600_000
 )
@@ -39,7 +39,7 @@ func (l *learner) learnList(r *route, calls []*call, scopes []*lang.Scope) ([]*c
 	}
 	cursors := findCursors(r)
 	p.Cursor = r.cursor
-	totalOf := findTotal(r, calls)
+	totalOf, clauses := findTotal(r, calls), findClauses(calls)
 	kept := varied(calls, max(60, listBudget/len(e.records)), (*call).situation)
 	scopes = slices.Clone(scopes)
 	for i, c := range kept {
@@ -47,7 +47,7 @@ func (l *learner) learnList(r *route, calls []*call, scopes []*lang.Scope) ([]*c
 		// The answer has corrected the rows that it shows; a write's rows are those that it leaves.
 		state := moment{l.timeline, c.at + 1, c.at + 1}
 		scopes[i] = scopes[i].In(&lang.World{Schema: l.timeline.schema, State: state, Before: scopes[i].Before})
-		p.Calls = append(p.Calls, lists.Call{Scope: scopes[i], Query: c.query, Rows: c.rowKeys(), Total: totalOf(c), After: cursors.after[c]})
+		p.Calls = append(p.Calls, lists.Call{Scope: scopes[i], Query: twin.ExpandClauses(c.query, clauses), Rows: c.rowKeys(), Total: totalOf(c), After: cursors.after[c]})
 	}
 	result := lists.Learn(p)
 	for _, test := range sketched.Where {
@@ -55,6 +55,7 @@ func (l *learner) learnList(r *route, calls []*call, scopes []*lang.Scope) ([]*c
 			result.List.Where = append(result.List.Where, test)
 		}
 	}
+	result.List.Clauses, result.List.InBody = clauses, r.searches
 	r.op.List, r.op.Query = &result.List, result.Inert
 	r.op.Support = &schemas.Support{Of: len(kept)}
 	var (
@@ -78,6 +79,21 @@ func (l *learner) learnList(r *route, calls []*call, scopes []*lang.Scope) ([]*c
 	return right, l.learnCursor(r, cursors, right, pages)
 }
 
+// findClauses finds the parameters whose values mostly read as clauses.
+func findClauses(calls []*call) []string {
+	var names []string
+	for _, param := range queryParams(calls, nil) {
+		given := slices.DeleteFunc(slices.Clone(calls), func(c *call) bool { return c.query.Get(param.Name).IsAbsent() })
+		expands := func(c *call) bool {
+			return twin.ExpandClauses(c.query, []string{param.Name}).Get(param.Name).IsAbsent()
+		}
+		if share(given, expands) >= 0.8 && !words.Has(param.Name, "sort", "order", "ordering", "orderby") && param.Name != calls[0].route.cursor {
+			names = append(names, param.Name)
+		}
+	}
+	return names
+}
+
 // rowFields are what rows may be filtered and sorted by: their fields, those of the records they point
 // at, and the texts of the records that point at them.
 func (l *learner) rowFields(e *entity) []lists.Field {
@@ -93,7 +109,7 @@ func (l *learner) rowFields(e *entity) []lists.Field {
 	var fields []lists.Field
 	for _, f := range features {
 		far := f.Cost >= 2*hopCost && (f.many || f.field.target == nil && f.field.uniqueIndex() == nil)
-		if far || f.Cost > 0 && (f.field.Computed != "" || f.field.format != "" || len(f.field.Children) > 0) {
+		if far || f.field.unexplained && !f.field.input || f.Cost > 0 && (f.field.Computed != "" || f.field.format != "" || len(f.field.Children) > 0) {
 			continue
 		}
 		kind := f.field.Type
@@ -104,12 +120,18 @@ func (l *learner) rowFields(e *entity) []lists.Field {
 			f.Cost++
 		}
 		fields = append(fields, lists.Field{Guess: f.Guess, Name: f.name, Type: kind, Many: f.many})
+		if f.field.Optional && f.Cost == 0 {
+			fields = append(fields, lists.Field{Guess: explain.Guess{Expr: lang.Call("has", f.Expr), Cost: 1}, Name: "has " + f.name, Type: schemas.TypeBoolean})
+		}
 	}
 	return fields
 }
 
 func (l *learner) anchors(r *route) []explain.Guess {
 	anchors := []explain.Guess{{Expr: "caller", Cost: 1}}
+	if l.callerEntity != nil {
+		anchors = append(anchors, guessesOf(featuresOf("caller", l.callerEntity, 3, 0, nil), func(f feature) bool { return f.field.target != nil })...)
+	}
 	for _, b := range r.bindings {
 		anchors = append(anchors, explain.Guess{Expr: schemas.Expr(b.name)})
 		for _, link := range l.linksTo(b.entity) {

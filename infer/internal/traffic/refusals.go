@@ -183,6 +183,9 @@ func (l *learner) causes(r *route, x *explain.Examples) []explain.Condition {
 		}
 	}
 	usual = append(usual, l.inputCauses(r)...)
+	for _, cause := range r.merge.causes() {
+		usual = append(usual, explain.Guess{Expr: cause, Cost: 4})
+	}
 	causes := x.Conditions(arbitrary)
 	for _, guess := range usual {
 		if holds := x.True(guess.Expr); holds.Count() > 0 {

@@ -31,7 +31,7 @@ func splitSuffix(segment string) (stem, suffix string) {
 // router sorts calls into routes, one segment of their paths at a time.
 type router struct {
 	segments map[*call][]string
-	// shownAs has, for each text that is a segment of some path, the names of the members seen to hold it.
+	// shownAs has, for each text that is a segment of some path, the members in which it names a record.
 	shownAs map[string]map[string]bool
 	routes  []*route
 }
@@ -45,12 +45,12 @@ func findRoutes(calls []*call, documents []value.V) []*route {
 			r.shownAs[stem] = map[string]bool{}
 		}
 	}
+	owners := map[[2]string]string{}
 	for _, document := range documents {
-		eachText(document, "", func(name, text string) {
-			if names := r.shownAs[text]; names != nil && text != "" {
-				names[name] = true
-			}
-		})
+		r.noteNames(document, owners)
+	}
+	for _, names := range r.shownAs {
+		maps.DeleteFunc(names, func(_ string, isName bool) bool { return !isName })
 	}
 	r.split(calls, nil)
 	slices.SortFunc(r.routes, func(a, b *route) int {
@@ -59,6 +59,40 @@ func findRoutes(calls []*call, documents []value.V) []*route {
 		return strings.Compare(x+" "+a.Method, y+" "+b.Method)
 	})
 	return r.routes
+}
+
+// noteNames finds the segments that name one record. A word such as a type, which many records have, is no name.
+func (r *router) noteNames(v value.V, owners map[[2]string]string) {
+	for _, item := range v.Items() {
+		r.noteNames(item, owners)
+	}
+	for name, item := range v.Members {
+		if item.Kind() != value.KindText || item.String() == "" || r.shownAs[item.String()] == nil {
+			continue
+		}
+		names := r.shownAs[item.String()]
+		owner := identityOf(v)
+		first, seen := owners[[2]string{name, item.String()}]
+		if !seen {
+			owners[[2]string{name, item.String()}], names[name] = owner, true
+		} else if first != owner {
+			names[name] = false
+		}
+	}
+}
+
+// identityOf gives an object's id, or else its links.
+func identityOf(object value.V) string {
+	var links string
+	for name, v := range object.Members {
+		if slices.Contains(idNames, strings.ToLower(name)) {
+			return v.Key()
+		}
+		if v.Kind() == value.KindText && strings.Contains(v.String(), "://") {
+			links = max(links, v.String())
+		}
+	}
+	return links
 }
 
 func eachText(v value.V, name string, visit func(name, text string)) {
@@ -111,7 +145,7 @@ func (r *router) paramName(prefix []twin.Segment) string {
 	name := "key"
 	var taken []string
 	for _, segment := range prefix {
-		if taken = append(taken, segment.Param); segment.Param == "" && segment.Text != "" && len(r.shownAs[segment.Text]) < 2 {
+		if taken = append(taken, segment.Param); segment.Param == "" && segment.Text != "" && len(r.shownAs[segment.Text]) == 0 {
 			name = segment.Text
 		}
 	}

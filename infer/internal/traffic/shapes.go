@@ -257,6 +257,13 @@ func (l *learner) openMember(m *member) {
 	if m.many && l.openSlots(m, objects) {
 		return
 	}
+	hasID := func(object placed) bool { return keyName([]placed{object}, false, false) != "" }
+	if share(spread(objects, 500), hasID) < 1 && m.holdsKeys() {
+		m.projects = true
+		if objects = slices.DeleteFunc(objects, func(object placed) bool { return !hasID(object) }); len(objects) == 0 {
+			return
+		}
+	}
 	if key := keyName(objects, m.many, false); key != "" && m.shape.depth() < maxShapeDepth {
 		l.shapeNested(m, objects, key)
 		return

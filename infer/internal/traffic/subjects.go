@@ -38,6 +38,11 @@ func (l *learner) subjectsOf(r *route, all bool) []subject {
 	if main == nil {
 		return nil
 	}
+	if m := r.merge; m != nil && m.gone == subjects[0].expr {
+		return []subject{{expr: m.survivor, entity: m.entity}}
+	} else if m != nil {
+		return subjects[:1]
+	}
 	for _, f := range main.entity.fields {
 		if f.target == nil || f.many || !f.Stored() || !all && !f.target.changes() {
 			continue
@@ -105,4 +110,3 @@ func (l *learner) reach(s subject, c *call) []effect {
 func (e *entity) changes() bool {
 	return slices.ContainsFunc(e.fields, func(f *field) bool { return f.mutable && f.Computed == "" })
 }
-

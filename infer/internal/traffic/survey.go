@@ -52,9 +52,12 @@ type route struct {
 	created *binding
 	// item is the last binding, if the route adds it to or removes it from a list of the one before.
 	item *binding
-	op      schemas.Operation
+	op   schemas.Operation
 	// deletion is set if the route deletes the record of its last binding.
 	deletion bool
+	merge    *merge
+	// searches marks a POST that only reads.
+	searches bool
 	// sets has what its steps give to fields.
 	sets map[*field]schemas.Expr
 	// cursor is the parameter that goes on from an earlier page, if any.
@@ -71,7 +74,7 @@ func (r *route) deletes() bool { return r.deletion }
 // wrapped gives the answer's body as the one member, with no name, of an object.
 func (c *call) wrapped() value.V { return value.Object([]string{""}, []value.V{c.Response.Body}) }
 
-func (r *route) writes() bool { return isWrite(r.Method) }
+func (r *route) writes() bool { return isWrite(r.Method) && !r.searches }
 
 func isWrite(method string) bool {
 	return method != http.MethodGet && method != http.MethodHead && method != http.MethodOptions
@@ -154,8 +157,10 @@ type field struct {
 	format string
 	// mutable fields were seen to change; input fields have a namesake in some request; implied ones are never shown.
 	mutable, input, implied bool
-	orders []func(schemas.Expr) schemas.Expr
-	telling                 *bool
+	orders                  []func(schemas.Expr) schemas.Expr
+	// unexplained fields are wrong in new records, so nothing else should rest on them.
+	unexplained bool
+	telling     *bool
 }
 
 // shape is one way in which records of an entity are shown, or with no entity, a route's answer.
@@ -199,7 +204,7 @@ const (
 	leafMember   memberKind = iota
 	objectMember            // a plain object, whose members become fields with dotted names
 	slotsMember             // a list with a fixed place for each of a few names, such as custom fields
-	labelMember // a member of a slot that is always the same
+	labelMember             // a member of a slot that is always the same
 	recordMember            // a record or a list of records
 )
 
@@ -214,15 +219,19 @@ type member struct {
 	slotKey string
 	nested  *shape
 	many    bool
+	// projects is set if it may show some fields of a record without the key.
+	projects bool
 
 	field *field
 	// by is the field by which a leaf names a record, and byValue finds the key from it.
-	by      *field
-	byValue map[string]value.V
-	format  string
+	by       *field
+	byValue  map[string]value.V
+	format   string
 	distinct []value.V
 	// showsNull and showsEmpty say whether null and [] were seen; omits that a missing member means unset.
 	showsNull, showsEmpty, omits bool
+	// optional means that a record without it differs from one in which it is unset.
+	optional bool
 }
 
 // raw gives the member's value in an object of its shape.

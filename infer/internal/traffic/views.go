@@ -29,14 +29,29 @@ func (l *learner) learnViews() {
 		if len(sights) == 0 {
 			continue
 		}
+		if !varies(s.members, sights) {
+			l.views[s] = l.members(s.members, nil)
+			continue
+		}
 		sample := varied(spread(sights, 6000), 300, (*sight).situation)
-		if s.outer == nil {
+		if s.outer == nil || s.outer.projects {
 			// A rare parameter may show a member of its own.
 			oneEach := slices.CompactFunc(slices.Clone(sights), func(a, b *sight) bool { return a.call == b.call })
 			sample = slices.Concat(sample, spread(oneEach, 2500))
 		}
 		l.views[s] = l.members(s.members, l.viewEvidence(s, sample))
 	}
+}
+
+// varies reports whether there is anything to explain: a member that isn't always there, as it is stored.
+func varies(members []*member, sights []*sight) bool {
+	return slices.ContainsFunc(members, func(m *member) bool {
+		plain := m.isFaithful() && !m.projects || m.kind == labelMember || len(m.inner) > 0 && !varies(m.inner, sights)
+		return !plain || slices.ContainsFunc(sights, func(s *sight) bool {
+			v := m.raw(s.object)
+			return v.IsAbsent() || m.nested != nil && slices.ContainsFunc(flatten([]value.V{v}), value.V.IsScalar)
+		})
+	})
 }
 
 // situation is shared by sights that are likely to be shown alike.
@@ -161,7 +176,7 @@ func (e *evidence) learnPresence(m *member, t *schemas.Template) {
 		}
 		whole, keys := firsts(func(v value.V) bool { return v.Kind() == value.KindObject }), firsts(value.V.IsScalar)
 		if keys.Count() > 0 {
-			t.When, t.Else = e.Truth(whole, whole.Or(keys), e.conditions).Expr(), &schemas.Template{Value: t.Value, Empty: t.Empty}
+			t.When, t.Else = e.Truth(whole, whole.Or(keys), e.conditions).Expr(), &schemas.Template{Value: t.Value, Empty: t.Empty, Format: t.Format}
 		}
 	}
 	if known.Without(present).Count() == 0 {
@@ -170,7 +185,7 @@ func (e *evidence) learnPresence(m *member, t *schemas.Template) {
 	if m.isFaithful() {
 		// Where there is nothing to show, its absence says nothing of the call.
 		column := e.Column(t.Value)
-		hidesEmpty := !m.showsNull && !m.showsEmpty
+		hidesEmpty := !m.showsNull && !m.showsEmpty && !m.field.Optional
 		empty := e.Where(func(i int) bool {
 			return column[i].IsAbsent() || hidesEmpty && lang.Blank(column[i]) && column[i].Kind() != value.KindText
 		})
@@ -199,7 +214,10 @@ func (e *evidence) solveRecords(m *member) explain.Solution {
 		}
 		return v
 	})
-	return explain.Problem{Examples: e.Examples, Want: want, Known: known, Guesses: e.records, Conditions: e.conditions}.Solve()
+	return explain.Problem{
+		Examples: e.Examples, Want: want, Known: known, Guesses: e.records, Conditions: e.conditions,
+		Matches: func(i int, got value.V) bool { return got.Key() == want[i].Key() },
+	}.Solve()
 }
 
 // explainValue finds the template for values that no field holds as they are.
@@ -208,10 +226,11 @@ func (l *learner) explainValue(e *evidence, values []value.V) schemas.Template {
 	if t, ok := l.explainAddress(e, want, known); ok {
 		return t
 	}
-	p := explain.Problem{Examples: e.Examples, Want: want, Known: known, Guesses: e.guesses, Pieces: e.pieces, Conditions: e.conditions}
+	p := explain.Problem{Examples: e.Examples, Want: want, Known: known, Pieces: e.pieces, Conditions: e.conditions}
+	p.Guesses = slices.Concat(e.guesses, keyPatterns(spread(want, 300), spread(e.sights, 300)))
 	if format, _ := l.timeFormat(flatten(want)); format != "" {
 		clock := lang.Call("format", "now", lang.Quote(format))
-		p.Guesses = append(slices.Clone(p.Guesses), explain.Guess{Expr: clock, Cost: 5})
+		p.Guesses = append(p.Guesses, explain.Guess{Expr: clock, Cost: 5})
 		p.Matches = func(i int, got value.V) bool {
 			t, _ := lang.ParseTime(want[i], format)
 			return got.Equal(want[i]) || got.Equal(e.Column(clock)[i]) && e.sights[i].call.during(t.Micros(), lang.Resolution(format).Microseconds(), clockSlack)

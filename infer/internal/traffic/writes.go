@@ -52,7 +52,9 @@ func (l *learner) learnWrites() {
 				onTheSide = slices.Concat(onTheSide, l.learnBirths(r, s, effects, born), l.learnVanishing(r, s, effects))
 			}
 		}
-		r.op.Do = slices.Concat(steps, onTheSide)
+		if r.op.Do = slices.Concat(steps, onTheSide); r.merge != nil {
+			r.op.Do = append(r.op.Do, l.mergeSteps(r.merge)...)
+		}
 	}
 }
 
@@ -202,7 +204,7 @@ func (t *setter) solve(f *field) (schemas.Template, schemas.Support, bool) {
 		return t.unseen(f)
 	}
 	old := t.Column(lang.Dot("old", f.Name))
-	if !t.created {
+	if !t.created && !f.Optional {
 		// With no value before, "unchanged" can't be judged.
 		known = known.And(t.Where(func(i int) bool { return !old[i].IsAbsent() }))
 	}
@@ -219,6 +221,7 @@ func (t *setter) solve(f *field) (schemas.Template, schemas.Support, bool) {
 	if !t.created {
 		support.Baseline = known.Shared(t.Where(func(i int) bool { return p.Matches(i, value.Absent()) }))
 	}
+	f.unexplained = f.unexplained || t.created && s.Share() < 0.5 && f != f.entity.key
 	switch drawn := randomLike(want, known); {
 	case s.Share() < 0.5 && drawn != "":
 		template.Value, f.Unforeseeable = drawn, f != f.entity.key

@@ -16,6 +16,8 @@ const (
 	FormatFloat    = "float"
 	FormatShortest = "shortest"
 	FormatText     = "text"
+	// FormatPlaces, with a 0 after it for each place, writes a number as text.
+	FormatPlaces = "text."
 )
 
 // Format writes a time or a number in a template's format. A layout may end in @ and an offset from UTC.
@@ -25,6 +27,14 @@ func Format(v value.V, format string) value.V {
 		return value.Int(v.Time().Unix())
 	case v.Kind() == value.KindTime && format == FormatUnixMs:
 		return value.Int(v.Time().UnixMilli())
+	case v.Kind() == value.KindList && format != "":
+		items := slices.Clone(v.Items())
+		for i := range items {
+			items[i] = Format(items[i], format)
+		}
+		return value.List(items...)
+	case v.Kind() == value.KindNumber && strings.HasPrefix(format, FormatPlaces):
+		return value.Text(v.Decimal().StringFixed(int32(len(format) - len(FormatPlaces)))) //nolint:gosec // a short string
 	case v.IsScalar() && format == FormatText:
 		return value.Text(v.String())
 	case v.Kind() == value.KindTime && format != "":
@@ -87,7 +97,7 @@ func zoned(format string) (string, *time.Location) {
 
 // address is address(url, query, changes, style): the URL with the query changed. A null change removes
 // the parameter. The style may hold "sorted" (by name), "moved" (changed ones go last), "%20" (for
-// spaces) and "raw" (only what must be is escaped).
+// spaces) "raw" (only what must be is escaped) and "quotes" (quotes and brackets are not).
 func address(_ *Scope, a []Val) Val {
 	var style string
 	if len(a) == 4 {
@@ -123,6 +133,8 @@ func address(_ *Scope, a []Val) Val {
 
 var unescapeRaw = strings.NewReplacer("%2C", ",", "%3A", ":", "%2F", "/", "%40", "@", "%5B", "[", "%5D", "]", "%2A", "*", "%24", "$")
 
+var unescapeQuotes = strings.NewReplacer("%27", "'", "%28", "(", "%29", ")", "%2A", "*", "%21", "!")
+
 func escape(s, style string) string {
 	s = url.QueryEscape(s)
 	if strings.Contains(style, "%20") {
@@ -130,6 +142,9 @@ func escape(s, style string) string {
 	}
 	if strings.Contains(style, "raw") {
 		s = unescapeRaw.Replace(s)
+	}
+	if strings.Contains(style, "quotes") {
+		s = unescapeQuotes.Replace(s)
 	}
 	return s
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"github.com/shopspring/decimal"
 	"golang.org/x/text/collate"
@@ -50,6 +51,10 @@ func init() {
 		"replace": onValue(3, func(a []Val) value.V {
 			return value.Text(strings.ReplaceAll(a[0].String(), a[1].String(), a[2].String()))
 		}),
+		"left": onValue(2, func(a []Val) value.V {
+			text := []rune(a[0].String())
+			return value.Text(string(text[:max(0, min(a[1].Decimal().IntPart(), int64(len(text))))]))
+		}),
 		"split": onValue(2, split),
 
 		"number": onValue(1, func(a []Val) value.V { return orNull(value.Number(a[0].String())) }),
@@ -65,6 +70,7 @@ func init() {
 		"duration": onValue(1, duration),
 		"format":   onValue(2, func(a []Val) value.V { return Format(a[0].V, a[1].String()) }),
 
+		"with":    {3, 3, func(_ *Scope, a []Val) Val { return Plain(a[0].With(a[1].String(), a[2].V)) }},
 		"address": {3, 4, address},
 	}
 }
@@ -107,6 +113,16 @@ func Blank(v value.V) bool {
 	default:
 		return v.IsNil()
 	}
+}
+
+// FromBase64 decodes text in either alphabet, or gives null.
+func FromBase64(v value.V) value.V {
+	for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
+		if text, err := encoding.DecodeString(strings.TrimRight(v.String(), "=")); err == nil && utf8.Valid(text) {
+			return value.Text(string(text))
+		}
+	}
+	return value.Null()
 }
 
 func slug(s string) string {

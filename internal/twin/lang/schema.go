@@ -66,7 +66,7 @@ func newEntity(entity *schemas.Entity) *Entity {
 	e.Self = &Link{Entity: e}
 	for i := range entity.Fields {
 		f := &Field{Field: &entity.Fields[i], Index: -1}
-		if f.Field.Stored() {
+		if f.Stored() {
 			f.Index = len(e.Stored)
 			e.Stored = append(e.Stored, f.Name)
 		}

@@ -20,6 +20,7 @@ const (
 	howClock   = "time stamped by the copy, up to 3 s off"
 	howSecret  = "redacted secret, any value of its kind"
 	howRandom  = "drawn at random, any value of its kind"
+	howCursor  = "link with a cursor of the copy's own"
 	howID      = "holds an id that no client could foresee"
 )
 
@@ -40,6 +41,8 @@ func unequal(path string, want, got value.V) *difference {
 type comparison struct {
 	*ids
 	now int64
+	// cursor finds the cursor in a link, if the route's are opaque.
+	cursor *regexp.Regexp
 	// swaps have, by the path of its object, each record whose key the copy chose otherwise.
 	swaps map[string]swap
 	loose map[allowance]bool
@@ -52,6 +55,8 @@ func compare(known *ids, event *schemas.Event, got *schemas.Response) outcome {
 		return outcome{wrong: &difference{cause, fmt.Sprintf("want %.80s, got %.80s", body(want), body(got))}}
 	}
 	c := &comparison{ids: known, now: clock(event).UnixMicro(), swaps: map[string]swap{}, loose: map[allowance]bool{}}
+	route, _ := known.program.Match(request)
+	c.cursor = known.opaque[route]
 	wantBody, gotBody := body(want), body(got)
 	var wrong *difference
 	if want.Status < http.StatusMultipleChoices {
@@ -65,6 +70,14 @@ func compare(known *ids, event *schemas.Event, got *schemas.Response) outcome {
 		wrong = inHeaders
 	}
 	return outcome{wrong: wrong, loose: c.loose}
+}
+
+func (c *comparison) sameButForCursor(name, want, got string) bool {
+	if c.cursor == nil || !c.cursor.MatchString(want) || c.cursor.ReplaceAllString(want, "$1") != c.cursor.ReplaceAllString(got, "$1") {
+		return false
+	}
+	c.loose[allowance{name, howCursor}] = true
+	return true
 }
 
 // body gives an answer's body as a client would read it. Blank text is no body.
@@ -125,7 +138,7 @@ func (c *comparison) values(path, name string, want, got value.V, swaps []swap) 
 				return wrong
 			}
 		}
-	case !c.scalars(name, want, got, swaps):
+	case !c.scalars(name, want, got, swaps) && !c.sameButForCursor(name, want.String(), got.String()):
 		return unequal(path, want, got)
 	}
 	return nil
@@ -208,7 +221,7 @@ func (c *comparison) headers(request *schemas.Request, want, got *schemas.Respon
 		recorded, ours := want.Headers.Get(name), got.Headers.Get(name)
 		if expected := c.links(recorded); expected != recorded && expected == ours {
 			c.loose[allowance{name, howID}] = true
-		} else if !c.scalars(name, value.Text(expected), value.Text(ours), nil) && wrong == nil {
+		} else if !c.scalars(name, value.Text(expected), value.Text(ours), nil) && !c.sameButForCursor(name, expected, ours) && wrong == nil {
 			wrong = unequal("header "+name, value.Text(expected), value.Text(ours))
 		}
 	}

@@ -33,7 +33,9 @@ type rulebook struct {
 	pointers map[string]string
 	// computed has, for each route, the headers that come from an expression, in lower case.
 	computed map[string][]string
-	layouts  []string
+	// opaque has, for each route whose cursors are the copy's own, the pattern of one in a link.
+	opaque  map[string]*regexp.Regexp
+	layouts []string
 	// stamps are the clock at each write, sorted.
 	stamps []int64
 }
@@ -41,7 +43,7 @@ type rulebook struct {
 func newRulebook(in Input) *rulebook {
 	b := &rulebook{
 		program: in.Program, unforeseeable: map[string]bool{}, random: map[string]bool{}, pointers: map[string]string{},
-		computed: map[string][]string{}, layouts: []string{http.TimeFormat},
+		computed: map[string][]string{}, opaque: map[string]*regexp.Regexp{}, layouts: []string{http.TimeFormat},
 	}
 	for _, e := range in.Model.Entities {
 		if e.Unforeseeable {
@@ -66,6 +68,9 @@ func newRulebook(in Input) *rulebook {
 func (b *rulebook) readOperation(model *schemas.Model, op *schemas.Operation) {
 	if op.Answer.Body != nil {
 		b.readTemplate("", op.Answer.Body, nil)
+	}
+	if op.List != nil && op.List.Paging.Opaque {
+		b.opaque[op.Route] = regexp.MustCompile(`([?&]` + regexp.QuoteMeta(op.List.Paging.Cursor) + `=)[^&>]+`)
 	}
 	for _, header := range op.Answer.Headers {
 		if _, err := strconv.Unquote(string(header.Value)); err != nil && header.Value != "uuid()" {
