@@ -24,13 +24,20 @@ func (f *Front) inOwnWords(result *twin.Result) bool {
 	if response.Status < http.StatusBadRequest || response.Body.Kind() != value.KindObject || !slices.Equal(response.Body.Names(), errorOnly) {
 		return false
 	}
-	for i := range f.model.Operations {
-		if op := &f.model.Operations[i]; op.Route == result.Route {
-			learned := func(r schemas.Refusal) bool { return r.Answer != nil && r.Answer.Status == response.Status }
-			return op.Answer.Status != response.Status && !slices.ContainsFunc(op.Refuse, learned)
-		}
+	return !f.answers(result.Route, response.Status)
+}
+
+// answers reports whether the model gives a route an answer with that status.
+func (f *Front) answers(route string, status int) bool {
+	at := slices.IndexFunc(f.model.Operations, func(op schemas.Operation) bool { return op.Route == route })
+	if at < 0 {
+		return false
 	}
-	return true
+	op := &f.model.Operations[at]
+	if op.Forward != nil {
+		return f.answers(op.Forward.To, status)
+	}
+	return op.Answer.Status == status || slices.ContainsFunc(op.Refuse, func(r schemas.Refusal) bool { return r.Answer != nil && r.Answer.Status == status })
 }
 
 // plain takes our wording out of an error. The standard API's errors are part of its definition, and stay.

@@ -73,7 +73,7 @@ func build(model *schemas.Model, origin string) (*builder, error) {
 		b.doc.Security = openapi3.SecurityRequirements{{"token": {}}, {}}
 	}
 	for i := range model.Operations {
-		if err := b.add(&model.Operations[i]); err != nil {
+		if err := b.add(b.resolved(&model.Operations[i])); err != nil {
 			return nil, fmt.Errorf("describe %s: %w", model.Operations[i].Route, err)
 		}
 	}

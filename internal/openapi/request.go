@@ -32,10 +32,13 @@ func (b *builder) parameters(op *schemas.Operation, route twin.Route) openapi3.P
 	for _, param := range op.Query {
 		p.query(param.Name, oneOf(param.Values), openapi3.NewStringSchema())
 	}
-	if op.List != nil {
+	if op.List != nil && ownQuery(op) {
 		p.paging(&op.List.Paging)
 		p.sort(op.List)
 		p.filters(op.List, b.model.Entity(op.List.Entity))
+		for _, name := range op.List.Clauses {
+			p.foldClauses(name)
+		}
 	}
 	return p.list
 }
