@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"holdout/internal/agent"
+	"holdout/internal/disguise"
 	"holdout/internal/proxy"
 	"holdout/schemas"
 )
@@ -42,6 +43,7 @@ type trials struct {
 	*setting
 	options     RunOptions
 	environment *agent.Environment
+	folder      *disguise.Folder
 	// rules is nil without a proxy.
 	rules *proxy.Rules
 }
@@ -85,6 +87,9 @@ func (e Env) prepare(ctx context.Context, options RunOptions) (*trials, error) {
 	if t.setting, err = e.setUp(ctx, options.Duty); err != nil {
 		return nil, err
 	}
+	if t.folder, err = e.surveyFolder(ctx, t.key.Files(), options.Command); err != nil {
+		return nil, err
+	}
 	if options.Proxy {
 		t.rules, err = proxy.NewRules(append(append([]string{}, t.model.Origins...), options.SystemHosts...), options.AllowHosts)
 	}
@@ -121,12 +126,18 @@ func agentName(command []string) string {
 
 func (t *trials) trial(ctx context.Context, trial int) (*schemas.Run, error) {
 	s := t.stage(cmp.Or(t.options.Agent, agentName(t.options.Command)), trial)
+	dir, err := t.folder.Open()
+	if err != nil {
+		return nil, err
+	}
+	defer t.closeFolder(t.folder, dir)
 	access, stop, err := t.admit(s)
 	if err != nil {
 		return nil, err
 	}
 	outcome, err := agent.Run(ctx, &agent.Spec{
-		Command: t.options.Command, Env: t.environment.For(access), Input: s.instructions, TimeLimit: t.duty.TimeLimit, Stderr: t.Stderr,
+		Command: t.folder.Command(dir), Dir: dir,
+		Env: t.environment.For(access), Input: s.instructions, TimeLimit: t.duty.TimeLimit, Stderr: t.Stderr,
 	})
 	run := s.run
 	run.Took = time.Since(run.Started)

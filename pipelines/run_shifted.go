@@ -2,6 +2,7 @@ package pipelines
 
 import (
 	"slices"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -18,7 +19,7 @@ func (a *assignment) checkReport(run *schemas.Run, changes []schemas.Change) sch
 	if run.Shift == 0 {
 		return score.CheckReport(run, a.model, a.freshCopy(), changes)
 	}
-	s := shiftedState{a.freshCopy(), shift.New(a.duty.AsOf, run.Shift)}
+	s := shiftedState{a.freshCopy(), shift.New(a.duty.AsOf, run.Shift), len(a.model.Origins) > 0}
 	seen, duty := *run, *a.duty
 	duty.AsOf, duty.Instructions = duty.AsOf.Add(run.Shift), s.shift.Prose(duty.Instructions)
 	seen.Duty, seen.Journal = &duty, slices.Clone(run.Journal)
@@ -33,12 +34,23 @@ func (a *assignment) checkReport(run *schemas.Run, changes []schemas.Change) sch
 type shiftedState struct {
 	state score.State
 	shift shift.Shift
+	// bareDates says that the API may write a date with no time of day, as the standard one never does.
+	bareDates bool
+}
+
+func (s shiftedState) time(t time.Time) time.Time {
+	if s.bareDates && t.Equal(t.Truncate(24*time.Hour)) {
+		if date, err := time.Parse(time.DateOnly, s.shift.Text(t.Format(time.DateOnly))); err == nil {
+			return date
+		}
+	}
+	return t.Add(s.shift.By())
 }
 
 func (s shiftedState) value(v value.V) value.V {
 	switch v.Kind() {
 	case value.KindTime:
-		return value.Time(v.Time().Add(s.shift.By()))
+		return value.Time(s.time(v.Time()))
 	case value.KindText:
 		return value.Text(s.shift.Text(v.String()))
 	case value.KindList, value.KindObject:
@@ -82,7 +94,7 @@ func (s shiftedState) Batch(entity string) arrow.RecordBatch {
 			if times.IsNull(row) {
 				moved.AppendNull()
 			} else {
-				moved.Append(times.Value(row) + arrow.Timestamp(s.shift.By().Microseconds()))
+				moved.Append(arrow.Timestamp(s.time(times.Value(row).ToTime(arrow.Microsecond)).UnixMicro()))
 			}
 		}
 		columns[i] = moved.NewArray()

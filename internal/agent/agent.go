@@ -23,6 +23,8 @@ const (
 // Spec says what to run.
 type Spec struct {
 	Command []string
+	// Dir is the agent's working folder; by default ours.
+	Dir string
 	// Env is all of the agent's environment.
 	Env       []string
 	Input     string
@@ -61,7 +63,7 @@ func notStarted(program, cause string) error {
 	}
 }
 
-// Run runs an agent in the working folder until it exits, passes its time limit, or ctx ends. When Run
+// Run runs an agent until it exits, passes its time limit, or ctx ends. When Run
 // returns, the processes that the agent started are gone too. An error means that it never ran.
 func Run(ctx context.Context, spec *Spec) (*Outcome, error) {
 	if err := errors.Join(ctx.Err(), Check(spec.Command)); err != nil {
@@ -73,7 +75,7 @@ func Run(ctx context.Context, spec *Spec) (*Outcome, error) {
 	end, err := supervise(limited, spec.Command, func(cmd *exec.Cmd) {
 		cmd.Env = append([]string{}, spec.Env...) // nil would inherit everything
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(spec.Input), &report, spec.Stderr
-		cmd.WaitDelay = grace
+		cmd.Dir, cmd.WaitDelay = spec.Dir, grace
 	})
 	if err != nil {
 		return nil, err
