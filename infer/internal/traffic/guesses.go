@@ -300,6 +300,9 @@ func (t *setter) referenceGuesses(f *field, features []feature) []explain.Guess 
 			named = append(named, g.Guess)
 		}
 	}
+	if t.created && !f.many {
+		named = append(named, t.pairOrders(f)...)
+	}
 	var guesses []explain.Guess
 	for _, guess := range named {
 		if f.By != "" {
@@ -309,6 +312,20 @@ func (t *setter) referenceGuesses(f *field, features []feature) []explain.Guess 
 			guesses = append(guesses, t.listGuesses(f, guess)...)
 		} else {
 			guesses = append(guesses, guess)
+		}
+	}
+	return guesses
+}
+
+// pairOrders guess that a link between two records of a kind is stored with the lower key first.
+func (t *setter) pairOrders(f *field) []explain.Guess {
+	var guesses []explain.Guess
+	for _, b := range t.route.bindings {
+		for _, res := range t.resolvers(t.route) {
+			if b.entity == f.target && res.target == f.target {
+				guesses = append(guesses, explain.Guess{Expr: lang.Call("min", schemas.Expr(b.name), res.expr), Cost: 3},
+					explain.Guess{Expr: lang.Call("max", schemas.Expr(b.name), res.expr), Cost: 3})
+			}
 		}
 	}
 	return guesses

@@ -167,7 +167,7 @@ func (t *setter) explainItem(items [][]value.V, known explain.Bits, each schemas
 	wrong := map[int]bool{}
 	for _, name := range names {
 		want, _ := wanted(objects, func(object placed) value.V { return object.Get(name) })
-		s := explain.Problem{Examples: x, Want: want, Known: x.Every(), Guesses: guesses, Pieces: guesses, Conditions: itemConditions}.Solve()
+		s := explain.Problem{Examples: x, Want: want, Known: x.Every(), Guesses: slices.Concat(guesses, t.translations(x, want)), Pieces: guesses, Conditions: itemConditions}.Solve()
 		template.Object = append(template.Object, schemas.Member{Name: name, Template: schemas.Template{Value: s.Expr()}})
 		for k := range x.Every().Without(s.Right).All {
 			wrong[owners[k]] = true
@@ -193,6 +193,29 @@ func (t *setter) itemGuesses(withItem bool) []explain.Guess {
 	}
 	for _, guess := range slices.Clone(guesses) {
 		guesses = append(guesses, explain.Guess{Expr: lang.Call("string", guess.Expr), Cost: guess.Cost + 0.5})
+	}
+	return guesses
+}
+
+// translations guess that a label is the counterpart of a kind that the request chose, as "blocked" is of "blocks".
+func (t *setter) translations(x *explain.Examples, want []value.V) []explain.Guess {
+	if len(explain.Distinct(want, 6)) < 2 {
+		return nil
+	}
+	focus := t.focus()
+	owner := focus.expr
+	if t.route.deletes() {
+		owner = lang.Call("before", owner)
+	}
+	var guesses []explain.Guess
+	for _, f := range featuresOf(owner, focus.entity, 2, 0, func(f *field) bool { return f.input && !f.mutable && f.Type == schemas.TypeText }) {
+		kinds, guess := x.Column(f.Expr), f.Guess
+		for _, kind := range explain.Distinct(kinds, 6) {
+			if label := want[slices.IndexFunc(kinds, kind.Equal)]; !label.Equal(kind) {
+				guess.Expr, guess.Cost = f.Expr+" == "+lang.Literal(kind)+" ? "+lang.Literal(label)+" : "+guess.Expr, guess.Cost+2
+			}
+		}
+		guesses = append(guesses, guess)
 	}
 	return guesses
 }

@@ -2,8 +2,8 @@ package traffic
 
 import (
 	"cmp"
+	"net/http"
 	"slices"
-	"strings"
 
 	"holdout/infer/internal/explain"
 	"holdout/internal/twin/lang"
@@ -35,21 +35,21 @@ func (l *learner) learnWrites() {
 		calls := varied(r.good, maxWriteCalls, func(c *call) string { return skeleton(c.Request.Body, true) })
 		r.sets = map[*field]schemas.Expr{}
 		var steps, onTheSide []schemas.Step
-		taken := map[*call][]*record{}
+		taken := claims{}
 		for i, s := range l.subjectsOf(r, false) {
-			effects, when := l.effectsOn(s, calls, taken)
+			effects, apart := l.effectsOn(s, calls, taken)
 			if i == 0 && r.deletes() {
 				steps = append(steps, schemas.Step{Delete: s.expr})
 				continue
 			}
 			if step, ok := l.learnStep(r, s, effects, i == 0); ok {
-				if step.When = when; s.via != nil && len(steps) > 0 {
+				if s.via != nil && len(steps) > 0 {
 					shareStamps(&step, steps[0], s.entity, r.main().entity)
 				}
-				steps = append(steps, step)
+				steps = append(steps, limited(apart, step)...)
 			}
 			if l.guessing {
-				onTheSide = slices.Concat(onTheSide, l.learnBirths(r, s, effects, born), l.learnVanishing(r, s, effects))
+				onTheSide = slices.Concat(onTheSide, limited(apart, l.learnBirths(r, s, effects, born)...), l.learnVanishing(r, s, effects))
 			}
 		}
 		if r.op.Do = slices.Concat(steps, onTheSide); r.merge != nil {
@@ -75,23 +75,38 @@ func shareStamps(step *schemas.Step, main schemas.Step, e, from *entity) {
 	}
 }
 
-// effectsOn gives the calls in which a subject is a record that no earlier subject is. If that is only so
-// for the record that a reference has just left, it also gives that condition.
-func (l *learner) effectsOn(s subject, calls []*call, taken map[*call][]*record) (effects []effect, when schemas.Expr) {
-	repeated := false
+// claims note which subject a record was in a call.
+type claims map[*call]map[*record]schemas.Expr
+
+// effectsOn gives the calls in which a subject is a record that no earlier subject is, and the condition
+// that says so if it ever was.
+func (l *learner) effectsOn(s subject, calls []*call, taken claims) (effects []effect, apart []schemas.Expr) {
 	for _, c := range calls {
+		if taken[c] == nil {
+			taken[c] = map[*record]schemas.Expr{}
+		}
 		for _, e := range l.reach(s, c) {
-			if slices.Contains(taken[c], e.record) {
-				repeated = true
-			} else {
-				taken[c], effects = append(taken[c], e.record), append(effects, e)
+			earlier := taken[c][e.record]
+			if earlier == "" {
+				taken[c][e.record], effects = s.expr, append(effects, e)
+			} else if differs := s.expr + " != " + earlier; s.via == nil && !slices.Contains(apart, differs) {
+				apart = append(apart, differs)
 			}
 		}
 	}
-	if rest, ok := strings.CutPrefix(string(s.expr), "before("); ok && repeated && !calls[0].route.deletes() {
-		when = s.expr + " != " + schemas.Expr(strings.Replace(rest, ")", "", 1))
+	return effects, apart
+}
+
+// limited adds conditions to steps.
+func limited(conditions []schemas.Expr, steps ...schemas.Step) []schemas.Step {
+	for i, step := range steps {
+		if step.When == "" {
+			steps[i].When = explain.And(conditions...)
+		} else {
+			steps[i].When = explain.And(append(slices.Clone(conditions), step.When)...)
+		}
 	}
-	return effects, when
+	return steps
 }
 
 func (f *field) isStamp() bool { return f.format != "" && !f.input }
@@ -251,6 +266,13 @@ func (t *setter) isProven(s explain.Solution, support schemas.Support) bool {
 func (t *setter) unseen(f *field) (schemas.Template, schemas.Support, bool) {
 	if t.created && f.many && f.target != nil {
 		return schemas.Template{Value: "[]"}, schemas.Support{}, true
+	}
+	if item := t.route.item; item != nil && t.isMain() && f.many && f.target == item.entity {
+		change := "union"
+		if t.route.Method == http.MethodDelete {
+			change = "without"
+		}
+		return schemas.Template{Value: lang.Call(change, lang.Dot("old", f.Name), schemas.Expr(item.name))}, schemas.Support{}, true
 	}
 	for _, in := range t.route.inputs {
 		if in.likeness(f) == 1 && t.isMain() && in.isList() == f.many && f.target == nil {

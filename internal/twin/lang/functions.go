@@ -3,6 +3,7 @@ package lang
 import (
 	"encoding/base64"
 	"net/url"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -55,7 +56,8 @@ func init() {
 			text := []rune(a[0].String())
 			return value.Text(string(text[:max(0, min(a[1].Decimal().IntPart(), int64(len(text))))]))
 		}),
-		"split": onValue(2, split),
+		"extract": onValue(2, extract),
+		"split":   onValue(2, split),
 
 		"number": onValue(1, func(a []Val) value.V { return orNull(value.Number(a[0].String())) }),
 		"ceil":   onValue(1, func(a []Val) value.V { return onNumber(a[0].V, decimal.Decimal.Ceil) }),
@@ -149,6 +151,19 @@ func split(a []Val) value.V {
 		}
 	}
 	return value.List(parts...)
+}
+
+// extract gives the first group of each match of a regular expression.
+func extract(a []Val) value.V {
+	pattern, err := regexp.Compile(a[1].String())
+	if err != nil || pattern.NumSubexp() == 0 {
+		return value.Null()
+	}
+	var found []value.V
+	for _, groups := range pattern.FindAllStringSubmatch(a[0].String(), -1) {
+		found = append(found, value.Text(groups[1]))
+	}
+	return value.List(found...)
 }
 
 func day(a []Val) value.V {
