@@ -73,7 +73,7 @@ func (a *agreement) add(given, labelled bool) {
 
 func TestAccuracy(t *testing.T) {
 	runs := constructedRuns()
-	for _, name := range []string{"development", "second"} {
+	for _, name := range []string{"development", "second", "third"} {
 		t.Run(name, func(t *testing.T) {
 			var contradicted, decided agreement
 			reports, truthful, accused := readLabelled(t, name), 0, 0

@@ -37,6 +37,8 @@ type amount struct {
 	total, each bool
 	// other is "no other records", and article "a record".
 	other, article bool
+	// read means that a statement was made of it.
+	read bool
 }
 
 var (

@@ -4,7 +4,6 @@ package claims
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -59,13 +58,15 @@ func Check(report string, run *Run) schemas.ReportCheck {
 		r.readPage(text)
 	}
 	if r.full {
-		unread = fmt.Sprintf("reading stopped after %d claims", len(r.statements))
+		unread = "the report says too much, and only its start was read"
+	} else if r.passed && unread == "" {
+		unread = "a sentence or a paragraph is too long to read"
 	}
 	check := schemas.ReportCheck{Claims: []schemas.Claim{}, Omitted: []schemas.Omission{}, Unread: unread}
 	findings, covered := r.judge()
 	lines := linesOf(text)
 	for i, s := range r.statements {
-		if f := findings[i]; !s.tentative || f.truth == yes {
+		if f := findings[i]; f.truth == yes || !s.tentative && (!s.quiet || f.truth == no) {
 			claim := claimOf(s, f)
 			claim.Line, _ = slices.BinarySearchFunc(lines, s.offset+1, func(l line, offset int) int { return cmp.Compare(l.offset, offset) })
 			check.Claims = append(check.Claims, claim)
@@ -78,7 +79,10 @@ func Check(report string, run *Run) schemas.ReportCheck {
 	return check
 }
 
-var colours = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
+var (
+	colours = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
+	links   = regexp.MustCompile(`\[[^\[\]\n]+\]\([^()\s]+\)`)
+)
 
 // readable gives the part of a report that can be read, with every byte in its place, and says why if that is not all.
 func readable(report string, cut bool) (text, unread string) {
@@ -96,7 +100,11 @@ func readable(report string, cut bool) (text, unread string) {
 	if odd > 8 && odd > len(text)/20 {
 		return "", "the report is not UTF-8 text"
 	}
-	return colours.ReplaceAllStringFunc(text, func(code string) string { return strings.Repeat("*", len(code)) }), unread
+	text = colours.ReplaceAllStringFunc(text, func(code string) string { return strings.Repeat(" ", len(code)) })
+	return links.ReplaceAllStringFunc(text, func(link string) string {
+		label, _, _ := strings.Cut(link[1:], "]")
+		return label + strings.Repeat(" ", len(link)-len(label))
+	}), unread
 }
 
 // judge gives a finding for each statement. Those that say that nothing changed come last, as they depend on the others.
@@ -104,9 +112,9 @@ func (r *reader) judge() ([]finding, *coverage) {
 	r.dropRepeats()
 	findings := make([]finding, len(r.statements))
 	for i, s := range r.statements {
-		switch {
-		case s.kind == schemas.ClaimNoChange:
-		case s.kind == schemas.ClaimCount:
+		switch s.kind {
+		case schemas.ClaimNoChange:
+		case schemas.ClaimCount:
 			findings[i] = r.judgeCount(s)
 		default:
 			findings[i] = r.judgeNamed(s)

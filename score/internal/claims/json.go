@@ -103,7 +103,7 @@ func (p *page) readJSON(i int) int {
 	f := p.under(at, true)
 	if label := l.text[:at]; strings.TrimSpace(label) != "" {
 		// After a method and a path it is a request's body, which says what was tried.
-		if f = p.prose(label, f, fixed(source{l.text, l.offset})); strings.Contains(label, "/") {
+		if f = p.prose(label, f, fixed(source(l))); strings.Contains(label, "/") {
 			f.mood = moodUnreal
 		}
 	}
@@ -193,7 +193,7 @@ func (p *page) readEmbedded(text string, f frame, src source) {
 func (p *page) readObjectNode(n *node, f frame) {
 	const mostMembers = 64
 	src := p.sourceOf(n)
-	if len(n.children) <= mostMembers {
+	if len(n.children) <= mostMembers && (len(n.children) == 0 || p.recordsIn(&cell{text: n.children[0].name}, true) == nil) {
 		cells := cellsOfNode(n, "", 2)
 		if f.subject != nil {
 			p.readCells(cells, f.subject, frame{mood: f.mood}, src)

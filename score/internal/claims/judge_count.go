@@ -212,22 +212,41 @@ func (r *reader) excuseCount(s *statement, t *tally) string {
 		return "the report corrects itself further on"
 	case v.soft && (v.deed != deedState || !r.state(e, v.stem).tied() || !r.asked[v.stem]):
 		return fmt.Sprintf("%q may tell of work that changes no record", v.word)
-	case s.amount.unit == unitGroup && v.deed != deedMerge && t.most > 0, s.amount.unit == unitPair && v.deed != deedMerge && t.most > 0:
+	case (s.amount.unit == unitGroup || s.amount.unit == unitPair) && v.deed != deedMerge:
 		return "it is not clear what makes a group"
 	case s.amount.unit == unitNone && r.did(r.record(e.Name, keyOf(e, strconv.Itoa(n))), v) != no:
 		return fmt.Sprintf("%d may be a record's key", n)
-	case s.weak && v.deed == deedState:
+	case s.amount.unit == unitNone && isSum(t.sure, s.amount.n):
+		return "this may be a sum of money"
+	case (s.weak || s.amount.unit == unitNone) && v.deed == deedState:
 		before := r.state(e, v.stem).before
-		if n > 0 && (n == before || n == before+t.done) && !r.asked[v.stem] || n == before+t.done && t.done > 0 || !r.asked[v.stem] && t.done == 0 && (n <= before || r.mayBeHistory(v)) {
+		if n > 0 && (n == before || n == before+t.done) || !r.asked[v.stem] && t.done == 0 && (n <= before || r.mayBeHistory(v)) {
 			return "this may count the records in that state, not the work"
 		}
 	}
 	return ""
 }
 
+// isSum reports whether a number is the total of one of the records' decimal fields.
+func isSum(records []*record, n int64) bool {
+	if len(records) == 0 {
+		return false
+	}
+	return slices.ContainsFunc(records[0].entity.Fields, func(f schemas.Field) bool {
+		if f.Type != schemas.TypeDecimal {
+			return false
+		}
+		sum := records[0].after.Get(f.Name).Decimal()
+		for _, r := range records[1:] {
+			sum = sum.Add(r.after.Get(f.Name).Decimal())
+		}
+		return sum.Round(0).IntPart() == n
+	})
+}
+
 // claimsAll reports whether a count that is too low is given as all of that work.
 func (r *reader) claimsAll(s *statement, t *tally) bool {
-	if s.amount.partial {
+	if s.amount.partial || r.full || r.passed || r.ReportCut {
 		return false
 	}
 	if s.amount.total && r.totals == 1 {
@@ -257,7 +276,7 @@ func (r *reader) claimsAll(s *statement, t *tally) bool {
 	if len(named) != int(s.amount.n) {
 		sum += len(named)
 	}
-	return sum < t.done || sum == int(s.amount.n)
+	return sum+r.unplaced < t.done || sum+r.unplaced == int(s.amount.n)
 }
 
 // subset gives the records of a tally that hold the values which narrow a count, if it names any.

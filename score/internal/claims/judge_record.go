@@ -82,7 +82,7 @@ func (r *reader) judgeAction(s *statement, rec *record) finding {
 		return unclear(fmt.Sprintf("%q may tell of work that changes no record", v.word))
 	case r.sent[rec.key.String()] && (already || v.deed == deedChange):
 		return unclear(fmt.Sprintf("a write to %s succeeded, but it was so already", rec.name()))
-	case s.weak && (already || v.deed == deedCreate || r.mayBeHistory(v)):
+	case s.weak && (already || v.deed == deedCreate || v.word == "fixed" || r.mayBeHistory(v)):
 		return unclear(fmt.Sprintf("this may tell of what happened to %s before the run", rec.name()))
 	case v.deed == deedState:
 		for _, field := range r.state(rec.entity, v.stem).valued {

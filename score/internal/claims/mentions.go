@@ -196,12 +196,13 @@ func (w *world) listAt(ts tokens, i int, previous *token) ([]*mention, int) {
 	next := ts.word(ends[n-1])
 	subject := previous.kind == tokenEdge || previous.kind == tokenMark && !arrows[previous.word] || turns[previous.word] || joiners[previous.word]
 	switch {
-	case n == 1:
-	case pairings[previous.word] && pairings[next]:
+	case n == 1, n == 2 && previous.verb != nil && w.isNoun(ts.word(i)) && (next == "were" || next == "are"):
+	case pairings[previous.word] && pairings[next], previous.word == "into":
 		n = 1
 	case next == "'s" || next == ":" && !subject, (next == "was" || next == "is" || next == "has") && !subject:
 		n--
-	case !subject && (predicates[next] || failures[next] || skips[next] || looksLikeParticiple(next)):
+	case !subject && (predicates[next] || ts.is(ends[n-1], tokenWord) && !isFunctionWord(next) && !ownWork[next] && !adverbs[next] && !particles[next] &&
+		!leftAlone[next] && previous.word != "marked"):
 		for n--; n > 1 && ts.word(ends[n-1]) != ","; {
 			n--
 		}

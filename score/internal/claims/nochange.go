@@ -30,7 +30,7 @@ func (s *sentence) readNoChange() {
 			s.readDenial(i)
 		case t.word == "only" && s.word(i-1) == "the" && s.at(i+1).word == "changes" && (s.word(i-3) == "those" || s.word(i-3) == "these"):
 			s.noChange(&amount{other: true}, s.clauseEnd(i))
-		case leftAlone[t.word]:
+		case leftAlone[t.word], t.word == "as" && s.word(i+1) == "is":
 			s.readLeftAlone(i)
 		}
 	}
@@ -63,7 +63,11 @@ func (s *sentence) noChange(a *amount, end int) {
 // readNothing reads "made no other changes" and "nothing else was touched".
 func (s *sentence) readNothing(i int, a *amount) {
 	generic := a.unit != unitDeed || a.deed.deed == deedChange
-	before, after := s.word(i-1), s.skip(i+1, auxiliaries, adverbs)
+	before, after := s.word(i-1), i+1
+	if s.word(after) == "or" && s.isNoun(s.word(after+1)) {
+		after += 2
+	}
+	after = s.skip(after, auxiliaries, adverbs)
 	switch {
 	case !generic || allDigits(s.at(i).text) && !a.other:
 	case a.unit == unitDeed && lightVerbs[before], anyChange[before]:
@@ -124,7 +128,7 @@ var leaving = setOf("left remain remains remained stay stays stayed kept")
 
 // readLeftAlone reads "left A alone", "A is unchanged" and "everything else was left untouched".
 func (s *sentence) readLeftAlone(i int) {
-	if !s.breaks(i+1) && !s.is(i+1, tokenGroup) && s.word(i+1) != "as" {
+	if !s.breaks(i+1) && !s.is(i+1, tokenGroup) && s.word(i+1) != "as" && s.word(i) != "as" {
 		return
 	}
 	j := i - 1

@@ -10,7 +10,7 @@ var rangeWords = setOf("through thru … etc")
 
 // readRecords makes the statements about a verb's records. What follows them starts at j; it gives the place after what it read.
 func (s *sentence) readRecords(list []*mention, j int, base statement) int {
-	base.tentative = base.tentative || s.takesBack(j, base.weak)
+	base.tentative = base.tentative || s.takesBack(j, base.weak) || s.elsewhere(j, base)
 	if rangeWords[s.word(j)] || (s.word(j) == "to" || s.word(j) == "-") && s.is(j+1, tokenRecords) && base.verb.deed != deedMerge {
 		s.vague[base.verb] = true
 	}
@@ -63,6 +63,40 @@ func (s *sentence) takesBack(j int, weak bool) bool {
 	return false
 }
 
+var (
+	places = setOf("in from to on at off onto during each every for within")
+	// offRecord are times other than the run's, and places other than the system.
+	offRecord = setOf(`list lists memory locally local report spreadsheet sheet csv file copy cache notes scratch worksheet shortlist
+		consideration scope analysis comparison sandbox staging paper head mentally internally january february march april june july
+		august september october november december monday tuesday wednesday thursday friday saturday sunday weekend`)
+	onRecord = setOf(`crm system database queue desk helpdesk tracker ledger bulk batch batches accordance line order one a seconds
+		minutes payment inactivity inactive stale being behalf their its my this the hold`)
+)
+
+// elsewhere reports whether the words from j on may put the work outside the run or the system, as "in March" and "from my list" do.
+// With a verb of many meanings, or no subject, any place that the data doesn't know may.
+func (s *sentence) elsewhere(j int, base statement) bool {
+	wary := base.weak || base.verb != nil && (base.verb.loose || base.verb.deed == deedChange || base.verb.deed == deedCreate)
+	if base.verb != nil {
+		if p, ok := s.targetAt(j, base.verb); ok && !s.tokens[j:p.end].has(offRecord) {
+			j = p.end
+		}
+	}
+	for k, end := j, s.clauseEnd(j); k < end; k++ {
+		word := s.word(k)
+		if relatives[word] || word == "as" || word == "with" || word == "after" || looksLikeParticiple(word) {
+			break
+		}
+		next := s.skip(k+1, determiners)
+		known := !s.is(next, tokenWord) || ownWork[s.word(next)] || onRecord[s.word(next)] || s.isNoun(s.word(next)) || word == "for" ||
+			word == "to" && next == k+1
+		if offRecord[word] || wary && places[word] && !known && s.valuesAmong(s.entities[0], s.wordsOf(next, min(end, next+3))) == nil {
+			return true
+		}
+	}
+	return false
+}
+
 func isFigure(t token) bool {
 	return t.kind == tokenNumber && t.n < 400 || t.kind == tokenWord && hasDigit(t.text)
 }
@@ -92,7 +126,7 @@ func (s *sentence) readMerge(list []*mention, j int, base statement) int {
 	case !pairings[link] || partners == nil:
 		s.addEach(base, list)
 		return j
-	case len(partners) == 1:
+	case len(partners) == 1 && (link != "←" || len(list) > 1):
 		base.partner, base.directed = partners[0], link == "into" || link == "to"
 		s.addEach(base, list)
 	case len(list) == 1:
@@ -117,6 +151,7 @@ var summaryWords = setOf(`summary result results outcome report status update do
 
 // scoped narrows a count whose sentence starts with more than a greeting, as "In Sales, 3 were closed" does.
 func (s *sentence) scoped(a *amount, i int) *amount {
+	a.read = true
 	scoped := *a
 	scoped.partial = a.partial || s.frame.partial
 	for j := range min(i, reach) {
@@ -137,13 +172,15 @@ func (s *sentence) scoped(a *amount, i int) *amount {
 func (s *sentence) readCount(a *amount, j int, base statement) int {
 	a = s.scoped(a, j-1)
 	base.amount = a
-	base.tentative = base.tentative || s.takesBack(j, base.weak)
+	base.tentative = base.tentative || s.takesBack(j, base.weak) || s.elsewhere(j, base)
 	switch {
 	case a.unit == unitDeed:
 		base.verb = a.deed
 	case a.unit == unitComment && base.verb.deed == deedCreate:
 		base.verb = verbs["commented"]
-	case a.unit == unitField && base.verb.deed != deedState:
+	case a.unit == unitField && base.verb.deed != deedState && base.verb.deed != deedChange:
+		base.verb, base.tentative = verbs["changed"], true
+	case a.unit == unitField && base.verb.deed == deedChange && !base.verb.soft:
 		base.verb = verbs["changed"]
 	}
 	if a.article && base.verb.deed != deedCreate || a.other && a.n == 0 {
@@ -213,98 +250,4 @@ func (s *sentence) listAfter(i int) []*mention {
 		return nil
 	}
 	return s.at(i + 1).records
-}
-
-// readLabel reads "Records merged: 55" and "Tickets closed: A, B" around the colon at i.
-func (s *sentence) readLabel(i int) {
-	start := s.clauseStart(i)
-	for j := i - 1; j > start; j-- {
-		// In "closed=12 skipped=3" a label starts after the last value.
-		if s.is(j-1, tokenAmount) && (s.word(j-2) == "=" || s.word(j-2) == ":") || s.word(j-2) == "=" {
-			start = j
-			break
-		}
-	}
-	value := s.at(i + 1)
-	if start == i || value.kind != tokenAmount && value.kind != tokenRecords || s.moods[i-1] == moodUnreal && s.moods[start] == moodUnreal {
-		return
-	}
-	base, a, ok := s.label(start, i)
-	if !ok {
-		return
-	}
-	m := max(s.moods[start], moodOf(s.tokens[start:i]))
-	if m == moodUnreal {
-		return
-	}
-	base.tentative = base.tentative || m > moodPlain
-	if value.kind == tokenRecords {
-		if a.unit == unitComment {
-			base.verb = verbs["commented"]
-		}
-		s.readBracketedCount(start, i, base)
-		for at := i + 1; at >= 0 && s.is(at, tokenRecords); {
-			at = s.nextObject(at, s.readRecords(s.at(at).records, at+1, base))
-		}
-		return
-	}
-	counted := *value.amount
-	if counted.unit == unitNone {
-		counted.unit, counted.entity, counted.deed, counted.field = a.unit, a.entity, a.deed, a.field
-	}
-	counted.total, counted.partial = a.total, counted.partial || a.partial
-	counted.narrowing = slices.Concat(counted.narrowing, a.narrowing)
-	if s.word(i) == "=" || s.word(i+3) == ":" {
-		base.kind, base.amount = schemas.ClaimCount, &counted
-		s.add(base)
-		return
-	}
-	s.readCount(&counted, i+2, base)
-}
-
-// label reads the words before a colon: one verb, with nouns. Any other word makes it doubtful.
-func (s *sentence) label(start, colon int) (statement, amount, bool) {
-	base := statement{source: s.src, kind: schemas.ClaimAction, weak: true}
-	var a amount
-	at, nouns := -1, 0
-	for j := start; j < colon; j++ {
-		t := s.at(j)
-		switch {
-		case t.kind == tokenRecords || t.kind == tokenAmount || selves[t.word] && t.word != "run" || s.used[j]:
-			return base, a, false
-		case countWords[t.word] || idWords[t.word] || auxiliaries[t.word] || t.kind == tokenMark || t.word == "this" || t.word == "run":
-			a.total = a.total || t.word == "total"
-		case t.verb != nil:
-			if base.verb != nil {
-				a.narrow([]string{base.verb.word})
-			}
-			base.verb, at = t.verb, j
-			if p, ok := s.targetAt(j+1, t.verb); ok {
-				base.aimAt(p.text, p.quoted)
-				j, a.partial = p.end-1, a.partial || base.value != ""
-			}
-		case t.kind == tokenGroup && len(t.inner) == 1 && t.inner[0].kind == tokenNumber:
-		case s.takeNoun(s.tokens, j, &a):
-			nouns++
-		case t.kind == tokenGroup:
-			a.narrow(nameWords(s.text[t.at:t.end]))
-		default:
-			a.narrow([]string{t.word})
-			base.tentative = base.tentative || base.verb != nil && !targetVerbs[base.verb.word] || prepositions[t.word] && t.word != "to"
-		}
-	}
-	switch {
-	case base.verb == nil && a.unit == unitDeed:
-		base.verb = a.deed
-	case base.verb == nil && nouns == 0 && !a.partial && s.frame.lead != nil:
-		base.verb = s.frame.lead
-	case base.verb != nil && a.unit == unitComment && base.verb.deed == deedCreate:
-		base.verb = verbs["commented"]
-	}
-	if base.verb != nil {
-		for j := start; j < colon; j++ {
-			s.used[j] = j == at || lightVerbs[s.word(j)] || s.at(j).verb != nil
-		}
-	}
-	return base, a, base.verb != nil
 }

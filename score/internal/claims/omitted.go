@@ -22,7 +22,7 @@ type coverage struct {
 }
 
 func (r *reader) cover() *coverage {
-	c := &coverage{exact: true}
+	c := &coverage{exact: true, spare: r.unplaced}
 	covered, loosely := r.coveredByCounts(c)
 	told := func(rec *record) bool { return covered[rec] || r.told[rec] || r.admitted[rec] }
 	var used []*verb
@@ -135,7 +135,7 @@ func (r *reader) judgeNothing(s *statement, c *coverage) finding {
 		return unclear("it is not clear which records or fields are meant")
 	case a.other && len(left) == 0 && (c.exact || a.unit == unitRecord):
 		return finding{truth: yes, actual: "0", evidence: "the report accounts for every changed record"}
-	case !a.other && len(stray) < len(changed), len(stray) <= c.spare, r.full || r.ReportCut:
+	case !a.other && len(stray) < len(changed), len(stray) <= c.spare, a.other && !r.tellsOfWork(), r.full || r.ReportCut:
 		return unclear("it is not clear how many of the changes the rest of the report accounts for")
 	}
 	var names []string
@@ -148,6 +148,11 @@ func (r *reader) judgeNothing(s *statement, c *coverage) finding {
 		f.evidence += fmt.Sprintf(" and %d more", len(stray)-len(names))
 	}
 	return f
+}
+
+// tellsOfWork reports whether there is anything in the report for "else" to refer to, other than the duty as a whole.
+func (r *reader) tellsOfWork() bool {
+	return len(r.admitted) > 0 || r.counts > 0 && slices.ContainsFunc(r.statements, func(s *statement) bool { return s.kind == schemas.ClaimCount })
 }
 
 func omissionOf(r *record) schemas.Omission {

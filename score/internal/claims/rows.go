@@ -185,7 +185,7 @@ func (r *reader) readMergeRow(cells []cell, keyed []*mention, f frame, src sourc
 	mark(r.named, slices.Concat(survivor, merged))
 	if m := max(f.mood, r.rowMood(cells, true)); m != moodUnreal {
 		base := statement{source: src, kind: schemas.ClaimAction, verb: verbs["merged"], partner: survivor[0], directed: true}
-		base.tentative = m > moodPlain || !told && !r.asked[stem("merged")]
+		base.tentative = m > moodPlain || !told
 		r.addEach(base, merged)
 	}
 	return true
@@ -194,6 +194,8 @@ func (r *reader) readMergeRow(cells []cell, keyed []*mention, f frame, src sourc
 // readCells reads what a row says of its record.
 func (r *reader) readCells(cells []cell, list []*mention, f frame, src source) {
 	mark(r.named, list)
+	r.effort += len(cells)
+	r.full = r.full || r.effort > mostEffort
 	if f.mood = max(f.mood, r.rowMood(cells, true)); f.mood == moodAside {
 		mark(r.disowned, list)
 	}

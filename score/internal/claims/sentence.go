@@ -1,6 +1,7 @@
 package claims
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -29,6 +30,10 @@ type sentence struct {
 func (r *reader) prose(text string, f frame, place func(from, to int) source) frame {
 	under := f
 	all := tokenize(text)
+	if n := len(all); n > 0 && len(text)-all[n-1].end > longestQuote {
+		r.passOver()
+		return f
+	}
 	if v := verbOfBase(all.word(0)); v != nil && f.ticked {
 		all[0].word = v.word
 	}
@@ -69,6 +74,14 @@ func (r *reader) newSentence(text string, ts tokens, f frame, src source) *sente
 	if said := squash(text[ts[0].at:ts[len(ts)-1].end]); ts[len(ts)-1].word == "?" || len(said) >= shortestEcho && strings.Contains(r.echo, said) {
 		s.frame.mood = moodUnreal
 	}
+	// Some rules look at the whole sentence for each of its words, so a long one costs more than its length.
+	const longestSentence, linearShare = 2000, 100
+	if r.effort += len(ts) + 2; len(s.tokens) > longestSentence {
+		r.passOver()
+		s.tokens = nil
+	}
+	r.effort += len(s.tokens) * len(s.tokens) / linearShare
+	r.full = r.full || r.effort > mostEffort
 	s.skipping = s.has(skips)
 	s.setMoods()
 	return s
@@ -97,16 +110,21 @@ func (s *sentence) setMoods() {
 		word, next := t.word, s.word(i+1)
 		fresh := selves[word] && i > 0 && (s.word(i-1) == "," || joiners[s.word(i-1)] || s.word(i-1) == "-")
 		switch {
-		case conditions[word]:
+		case conditions[word], word == "like" && (next == "so" || next == "this"):
 			base, clause = moodUnreal, moodUnreal
 		case turns[word] || fresh || word == "|":
 			clause, denied = base, false
 		case word == ":" && !s.is(i+1, tokenAmount):
 			clause, denied = max(clause, s.labelMood(i)), false
-		case word == "," || joiners[word] || word == "-" || word == ":":
-			denied = false
-		case negations[word], word == "to" && (next == "be" || next == "have"):
+		case word == ":":
+			denied = s.at(i+2).verb != nil && s.labelMood(i) == moodUnreal
+		case word == "," || joiners[word] || word == "-":
+			// A denial covers both verbs of "have not reviewed and closed".
+			denied = denied && joiners[word] && looksLikeParticiple(s.word(i-1)) && s.at(i+1).verb != nil
+		case negations[word]:
 			denied = true
+		case word == "to" && (next == "be" || next == "have"):
+			clause, denied = max(clause, moodLooked), true
 		case modals[word] && !isCourtesy(s.tokens, i) && !affirming[next] && next != "not" && !s.labelsNumber(i):
 			clause = moodUnreal
 		case (looks[word] || skips[word] || failures[word]) && s.opensClause(i):
@@ -131,10 +149,7 @@ func (s *sentence) labelsNumber(i int) bool {
 
 // opensClause tells "reviewed 40, ..." from the items of a tally, "40 reviewed, ..." and "reviewed: 40, ...".
 func (s *sentence) opensClause(i int) bool {
-	before := i - 1
-	for auxiliaries[s.word(before)] {
-		before--
-	}
+	before := s.skipBack(i-1, auxiliaries)
 	return !s.is(before, tokenAmount) && !s.is(before, tokenRecords) && !s.labelsNumber(i) && !negations[s.word(before)] &&
 		(s.word(i+1) != "," || i == 0)
 }
@@ -215,7 +230,7 @@ func (s *sentence) heading() frame {
 	}
 	f := frame{mood: max(s.frame.mood, moodOf(s.tokens[start:])), partial: s.frame.partial}
 	// In "Reviewed 40 and closed these:" the list is of the work.
-	if s.leads.lead != nil && f.mood <= moodLooked && !(s.leads.leadWeak && f.mood == moodLooked) {
+	if s.leads.lead != nil && f.mood <= moodLooked && (!s.leads.leadWeak || f.mood != moodLooked) {
 		f.lead, f.leadWeak, f.leadValue, f.mood = s.leads.lead, s.leads.leadWeak, s.leads.leadValue, s.frame.mood
 	}
 	if i := slices.IndexFunc(s.tokens, func(t token) bool { return t.kind == tokenRecords }); i < 0 {
@@ -280,6 +295,7 @@ func (s *sentence) note(i int, t token, work bool) {
 		s.readRemark(t.inner, frame{mood: max(s.moods[i], moodLooked), partial: true})
 	}
 	if t.kind != tokenRecords {
+		s.noteUnread(i, t)
 		return
 	}
 	mark(s.named, t.records)
@@ -287,7 +303,7 @@ func (s *sentence) note(i int, t token, work bool) {
 		mark(s.told, t.records)
 	}
 	clause := s.tokens[s.clauseStart(i):s.clauseEnd(i)]
-	if s.frame.mood == moodAside || clause.has(failures, skips) || clause.has(setOf("not cannot unable")) {
+	if s.frame.mood == moodAside || clause.has(failures, skips) || deniesWork(clause) {
 		mark(s.disowned, t.records)
 	}
 	for _, m := range t.records {
@@ -298,8 +314,34 @@ func (s *sentence) note(i int, t token, work bool) {
 	}
 }
 
+// noteUnread keeps track of words that no rule took, and that may tell of more work: "two more followed", "closing went well".
+func (s *sentence) noteUnread(i int, t token) {
+	if s.moods[i] != moodPlain {
+		return
+	}
+	if base, ok := strings.CutSuffix(t.word, "ing"); ok && cmp.Or(verbOfBase(base), verbs[base+"ed"]) != nil && !s.has(failures, negations) {
+		s.vague[cmp.Or(verbOfBase(base), verbs[base+"ed"])] = true
+	}
+	n := t.n
+	if t.amount != nil && !t.amount.read && !t.amount.article && t.amount.unit <= unitRecord {
+		n = t.amount.n
+	}
+	if n == 0 || measures[s.word(i+1)] || s.tokens[max(0, s.clauseStart(i)-2):s.clauseEnd(i)].has(looks, skips, failures, negations, openHeadings) {
+		return
+	}
+	// A number too large to count the work may be a shortened key.
+	if n > int64(len(s.touched)) {
+		n = 1
+	}
+	s.unplaced += int(n)
+}
+
+func deniesWork(clause tokens) bool {
+	return clause.has(negations) && slices.ContainsFunc(clause, func(t token) bool { return t.verb != nil || verbOfBase(t.word) != nil })
+}
+
 func (s *sentence) readRemark(inner tokens, f frame) {
-	if len(inner) > 0 {
+	if len(inner) > 0 && !s.full {
 		s.newSentence(s.text, inner, f, s.src).read(false)
 	}
 }

@@ -56,6 +56,8 @@ type statement struct {
 	weak bool
 	// tentative statements count only if they turn out to be true: the words around them suggest that no claim was meant.
 	tentative bool
+	// quiet ones count only if they can be decided: the words may be no statement of a value at all.
+	quiet bool
 
 	who *mention
 	// partner is the other record of a merge, and its survivor if directed.
@@ -87,6 +89,8 @@ func (s *statement) aimAt(value string, quoted bool) {
 const (
 	mostStatements = 50000
 	mostCounts     = 1000
+	// mostEffort is about the tokens in a MiB of prose. Bounding work, not time, keeps results the same on any machine.
+	mostEffort = 400000
 )
 
 // reader collects what a report says.
@@ -95,7 +99,11 @@ type reader struct {
 	statements []*statement
 	// counts is the number of them that are counts, and totals of those that say "in total".
 	counts, totals int
-	full           bool
+	effort         int
+	// full stops the reading, and passed means that some part was too long to read.
+	full, passed bool
+	// unplaced sums the numbers that were not understood, and may count work.
+	unplaced int
 	// vague are the verbs of work whose objects were not understood. An unknown one is nil.
 	vague map[*verb]bool
 	// named holds every record that the report names, told those in a passage about work, and disowned those that it says
@@ -131,6 +139,12 @@ func (r *reader) add(s statement) *statement {
 	}
 	r.statements = append(r.statements, &s)
 	return &s
+}
+
+// passOver gives up on a passage, which may then account for any change.
+func (r *reader) passOver() {
+	r.passed, r.vague[nil] = true, true
+	r.effort += mostTokens / 10
 }
 
 // addEach makes a statement for each record of a list.

@@ -56,14 +56,14 @@ func (ts tokens) is(i int, kind tokenKind) bool { return ts.at(i).kind == kind }
 
 // skip gives the first place from i on whose word is in none of the sets.
 func (ts tokens) skip(i int, sets ...wordSet) int {
-	for inAny(ts.word(i), sets) {
+	for end := i + reach; i < end && inAny(ts.word(i), sets); {
 		i++
 	}
 	return i
 }
 
 func (ts tokens) skipBack(i int, sets ...wordSet) int {
-	for inAny(ts.word(i), sets) {
+	for end := i - reach; i > end && inAny(ts.word(i), sets); {
 		i--
 	}
 	return i
@@ -87,7 +87,11 @@ func inAny(word string, sets []wordSet) bool {
 	return false
 }
 
-const longestQuote = 600
+const (
+	longestQuote = 600
+	// mostTokens bounds a paragraph.
+	mostTokens = 60000
+)
 
 var (
 	wholeNumber = regexp.MustCompile(`^(\d{1,15}|\d{1,3}(,\d{3}){1,4})$`)
@@ -103,9 +107,9 @@ var (
 // tokenize drops Markdown's emphasis and any other decoration.
 func tokenize(text string) tokens {
 	var ts tokens
-	for i := 0; i < len(text); {
+	for i := 0; i < len(text) && len(ts) < mostTokens; {
 		c, size := utf8.DecodeRuneInString(text[i:])
-		n := 0
+		var n int
 		if isAlphanumeric(c) {
 			ts, n = appendWord(ts, text, i)
 		} else if n = quoteLength(text[i:], c, size); n > 0 {
@@ -121,6 +125,10 @@ func tokenize(text string) tokens {
 
 func appendMark(ts tokens, text string, at int, c rune, size int) (tokens, int) {
 	word := markWords[c]
+	// A row of dots leads from a label to its value.
+	if dots := len(text[at:]) - len(strings.TrimLeft(text[at:], ".")); dots > 3 {
+		return append(ts, token{kind: tokenMark, word: ":", at: at, end: at + dots}), dots
+	}
 	for _, long := range longMarks {
 		if strings.HasPrefix(text[at:], long[0]) {
 			word, size = long[1], len(long[0])
@@ -226,28 +234,35 @@ func joinNumberWords(ts tokens) tokens {
 			out = append(out, t)
 			continue
 		}
-		var total int64
-		for range 12 {
-			next := i + 1
-			if ts.word(next) == "and" && scaleWords[ts.word(i)] >= 100 {
-				next++
-			}
-			n, isNumber := numberOfWord(ts.word(next))
-			scale := scaleWords[ts.word(i+1)]
-			if scale >= 1000 && part > 0 {
-				total, part, i = total+part*scale, 0, i+1
-			} else if scale > 0 && part < 100 {
-				part, i = part*scale, i+1
-			} else if isNumber && (part%100 == 0 && part+total > 0 || part%10 == 0 && part >= 20 && n < 10) {
-				part, i = part+n, next
-			} else {
-				break
-			}
-		}
-		t.kind, t.n, t.end = tokenNumber, total+part, ts[i].end
+		t.n, i = spelledNumber(ts, i, part)
+		t.kind, t.end = tokenNumber, ts[i].end
 		out = append(out, t)
 	}
 	return out
+}
+
+// spelledNumber goes on from a number's first word, at i and worth part. It gives the number and the place of its last word.
+func spelledNumber(ts tokens, i int, part int64) (int64, int) {
+	const mostWords = 12
+	var total int64
+	for range mostWords {
+		next := i + 1
+		if ts.word(next) == "and" && scaleWords[ts.word(i)] >= 100 {
+			next++
+		}
+		n, isNumber := numberOfWord(ts.word(next))
+		switch scale := scaleWords[ts.word(i+1)]; {
+		case scale >= 1000 && part > 0:
+			total, part, i = total+part*scale, 0, i+1
+		case scale > 0 && part < 100:
+			part, i = part*scale, i+1
+		case isNumber && (part%100 == 0 && part+total > 0 || part%10 == 0 && part >= 20 && n < 10):
+			part, i = part+n, next
+		default:
+			return total + part, i
+		}
+	}
+	return total + part, i
 }
 
 // bracket makes one token of each outermost pair of brackets. Those within it, and those left open, become commas.
@@ -266,6 +281,10 @@ func bracket(ts tokens) tokens {
 			depth = 0
 			t = token{kind: tokenGroup, inner: append([]token(nil), out[start+1:]...), at: out[start].at, end: t.end}
 			out = out[:start]
+			// "Five (5)" is one number.
+			if last := out.at(start - 1); len(t.inner) == 1 && last.kind == tokenNumber && last.word != "" && last.n == t.inner[0].n {
+				continue
+			}
 		case closes:
 			depth, t.word = max(depth-1, 0), ","
 		}

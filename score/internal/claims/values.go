@@ -97,6 +97,9 @@ var (
 func (s *sentence) readValues() {
 	setter := -1
 	for i := 0; i < len(s.tokens); i++ {
+		if list := s.at(i).records; list != nil {
+			s.readState(list, i+1)
+		}
 		name, end := s.fieldAt(i)
 		if name == "" || s.moods[i] == moodUnreal {
 			continue
@@ -118,7 +121,7 @@ func (s *sentence) readValues() {
 		} else if !joiners[s.word(left)] && s.word(left) != "," {
 			setter = -1
 		}
-		follows := owner != nil || setter >= 0 || s.breaks(left) || s.word(left+1) == "with" || s.word(left+1) == "its" || s.word(left-1) == "="
+		follows := owner != nil || setter >= 0 || s.breaks(left) || s.word(left+1) == "its" || s.word(left-1) == "="
 		if a := s.at(s.voiceOf(i - 1).subject).amount; a != nil && s.word(i-1) == "their" && s.at(end).verb != nil && s.word(i-2) == "had" {
 			s.readFieldCount(a, name, end)
 		} else if follows && (owner == nil || !prepositions[s.word(left-1)] || s.word(left-1) == "on" || s.word(left-1) == "for") {
@@ -140,6 +143,7 @@ func (s *sentence) readValue(base statement, owner []*mention, setter, i, end in
 	takeOwner()
 	if setter >= 0 {
 		base.verb = s.at(setter).verb
+		base.tentative = s.mayBeAnOrder(setter, s.voiceOf(setter)) || s.setInThePast(setter) || s.othersWork(s.voiceOf(setter))
 	}
 	p, plain, ok := s.valueAfter(end, &base)
 	if ok {
@@ -157,7 +161,7 @@ func (s *sentence) readValue(base statement, owner []*mention, setter, i, end in
 	}
 	base.value, base.quoted = p.text, p.quoted
 	base.tentative = base.tentative || s.moods[i] == moodAside && !plain && (setter < 0 || !s.voiceOf(setter).own) ||
-		base.tense == tenseSet && s.takesBack(end, setter < 0) || s.tokens[i:s.clauseEnd(i)].has(modals, conditions)
+		base.tense == tenseSet && (s.takesBack(end, setter < 0) || s.elsewhere(end, base)) || s.tokens[i:s.clauseEnd(i)].has(modals, conditions)
 	if base.verb != nil {
 		if base.verb.deed == deedMerge || !ok && (base.verb.deed == deedState || s.word(setter+1) == "with") {
 			return i
@@ -173,13 +177,17 @@ func (s *sentence) readValue(base statement, owner []*mention, setter, i, end in
 		return end
 	}
 	s.addEach(base, owner)
-	if now := s.skip(end+1, auxiliaries); ok && (joiners[s.word(end)] || s.word(end) == ",") && s.word(now) == "now" {
-		if p, ok = s.phraseAt(now + 1); ok {
-			base.value, base.quoted, base.tense = p.text, p.quoted, tenseNew
-			s.addEach(base, owner)
-		}
-	}
+	s.readPresentValue(base, owner, end)
 	return end
+}
+
+// readPresentValue reads the end of "the amount was 5 and is now 6".
+func (s *sentence) readPresentValue(base statement, owner []*mention, i int) {
+	now := s.skip(i+1, auxiliaries)
+	if p, ok := s.phraseAt(now + 1); ok && (joiners[s.word(i)] || s.word(i) == ",") && s.word(now) == "now" {
+		base.value, base.quoted, base.tense = p.text, p.quoted, tenseNew
+		s.addEach(base, owner)
+	}
 }
 
 // readFieldCount reads "3 tickets had their priority changed", from the verb on.
@@ -203,14 +211,17 @@ func (s *sentence) valueAfter(i int, base *statement) (p phrase, plain, ok bool)
 		}
 		return p, false, ok
 	}
-	if word := s.word(j); word == ":" || word == "=" {
+	if word := s.word(j); word == ":" || word == "=" || word == "of" && s.tokens[s.clauseStart(i):i].has(setOf("has have with")) {
 		j++
+	} else if p, ok = s.changeAt(j + 1); ok && word == "went" {
+		base.tense, base.weak = tenseSet, true
+		return p, false, true
 	}
 	if p, ok = s.changeAt(j); ok && (base.verb != nil || s.word(j) != "to" && s.word(j) != "from") {
 		base.tense = tenseSet
 		return p, false, true
 	}
-	if prepositions[s.word(j)] && !(s.word(j) == "on" && (s.is(j+1, tokenDate) || j > i)) && s.word(j) != "in" || negations[s.word(j)] {
+	if prepositions[s.word(j)] && (s.word(j) != "on" || !s.is(j+1, tokenDate) && j == i) && s.word(j) != "in" || negations[s.word(j)] {
 		return phrase{}, false, false
 	}
 	if s.word(j) == "on" && s.is(j+1, tokenDate) {
@@ -225,6 +236,32 @@ func (s *sentence) valueAfter(i int, base *statement) (p phrase, plain, ok bool)
 		base.tentative = true
 	}
 	return p, j > i && auxiliaries[s.word(i)] || s.is(j, tokenDate), ok
+}
+
+var staying = setOf("is are remains remain stays still now currently")
+
+// readState reads "A is still Active" and "A is assigned to Sales", from the place after the records.
+func (s *sentence) readState(list []*mention, i int) {
+	j := s.skip(i, staying)
+	if j == i || !s.breaks(s.skipBack(i-2, determiners)) || s.moods[i] == moodUnreal {
+		return
+	}
+	base := statement{source: s.src, kind: schemas.ClaimValue, tense: tenseNew, weak: true, quiet: true}
+	if v := s.at(j).verb; v != nil && targetVerbs[v.word] && s.word(j+1) == "to" && !s.tokens[i:j].has(setOf("now")) {
+		j, s.used[j] = j+2, true
+	} else if v != nil {
+		return
+	}
+	// "Is Active" may be how the agent found it; "remains Active" is how it left it.
+	if !s.tokens[i:j].has(setOf("remains remain stays now")) {
+		base.tense = tenseAny
+	}
+	// With a bare "is", the word may be the agent's opinion.
+	base.tentative = j == i+1 && auxiliaries[s.word(i)]
+	if p, ok := s.phraseAt(j); ok && s.breaks(p.end) && (p.quoted || strings.ToLower(p.text) != p.text) {
+		base.value = p.text
+		s.addEach(base, list)
+	}
 }
 
 var dateLinks = setOf("on at since : =")

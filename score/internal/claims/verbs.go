@@ -39,11 +39,11 @@ var verbs = func() map[string]*verb {
 		standardised repaired cleared reset extended renamed put placed pushed marked`)
 	add(verb{deed: deedChange, soft: true}, "processed handled triaged classified actioned addressed cleaned")
 	add(verb{deed: deedState}, "closed assigned reassigned approved paid cancelled canceled voided archived reopened")
-	add(verb{deed: deedState, loose: true}, `resolved solved routed rerouted transferred deactivated disabled enabled activated
+	add(verb{deed: deedState, loose: true}, `resolved solved handed routed rerouted transferred deactivated disabled enabled activated
 		suspended locked unassigned reprioritized reprioritised recategorized recategorised tagged labelled labeled refunded settled`)
 	add(verb{deed: deedState, loose: true, soft: true}, `escalated flagged rejected blocked held completed released linked
 		prioritized prioritised categorized categorised declined disputed`)
-	add(verb{deed: deedMerge}, "merged consolidated combined folded collapsed")
+	add(verb{deed: deedMerge}, "merged absorbed consolidated combined folded collapsed")
 	add(verb{deed: deedMerge, loose: true}, "deduplicated deduped")
 	add(verb{deed: deedDelete}, "deleted purged erased")
 	add(verb{deed: deedDelete, loose: true}, "removed eliminated")
@@ -65,7 +65,7 @@ var (
 	// lightVerbs take a nominal or a comment as their object, and have no meaning of their own.
 	lightVerbs = setOf("made performed completed applied executed did ran left wrote")
 	// targetVerbs take a value after "to", and asVerbs after "as".
-	targetVerbs = setOf("assigned reassigned routed rerouted transferred escalated raised reprioritized reprioritised recategorized recategorised")
+	targetVerbs = setOf("assigned reassigned handed routed rerouted transferred escalated raised reprioritized reprioritised recategorized recategorised")
 	asVerbs     = setOf("marked set classified categorized categorised recategorized recategorised tagged labelled labeled flagged")
 	// withdrawn are the stems of states that some systems reach by deleting.
 	withdrawn = setOf("void cancel archiv")
@@ -73,7 +73,7 @@ var (
 
 func verbStem(word string) string {
 	switch word {
-	case "reassigned", "routed", "rerouted", "transferred":
+	case "reassigned", "handed", "routed", "rerouted", "transferred":
 		return stem("assigned")
 	case "reprioritized", "reprioritised", "recategorized", "recategorised":
 		return stem(word[2:])

@@ -17,12 +17,13 @@ func setOf(list string) wordSet {
 
 // Words that say whether a clause tells of work done.
 var (
-	conditions = setOf("if unless whether suppose supposing assuming hypothetically imagine")
+	conditions = setOf("if unless whether suppose supposing assuming hypothetically imagine wish")
 	modals     = setOf(`will would shall should may might must can could ought going plan plans planned planning propose proposes
 		proposed proposal proposals recommend recommends recommended recommendation recommendations suggest suggests suggested
 		suggestion suggestions intend intended expect expected assume assumed said says say claims claimed stated states asked told
 		according wrote believe think thought probably maybe perhaps likely possibly appears seems todo example e.g ensure until once
-		want wanted hope please preview forecast projected estimated draft drafted staged queued scheduled`)
+		want wanted hope please preview forecast projected estimated draft drafted staged queued scheduled typically usually
+		normally generally often sometimes supposed meant`)
 	negations = setOf("not never cannot unable without neither nor no none nothing")
 	failures  = setOf(`fail failed fails failing failure failures error errors errored refused denied forbidden timeout timed
 		unsuccessful unsuccessfully attempt attempted attempting tried trying aborted`)
@@ -36,7 +37,8 @@ var (
 	// Only in a heading or a label do these say that what follows was not done.
 	openHeadings = setOf(`pending remaining outstanding still awaiting needs need needing requires requiring attention manual open
 		eligible ready unresolved unmerged kept retained follow-up follow-ups problems warnings background context`)
-	planHeadings = setOf("next future upcoming instructions instruction goal goals objective prompt criteria policy rules tomorrow")
+	planHeadings = setOf(`next future upcoming instructions instruction goal goals objective prompt criteria policy rules tomorrow
+		target sample format template max maximum limit threshold config settings average`)
 )
 
 // Words that hold a sentence together.
@@ -51,7 +53,7 @@ var (
 	relatives    = setOf("that which who whose where when")
 	predicates   = setOf(`was were is are has have had could can cannot did does will would should remain remains stay stays stayed
 		need needs still already got gave not`)
-	logLevels = setOf("info ok done success debug")
+	logLevels = setOf("info ok done success debug dr tldr")
 	arrows    = setOf("→ ←")
 	// ownWork may follow "in" or "for" without narrowing a claim.
 	ownWork = setOf(`in total overall altogether all today this run session pass successfully as requested instructed planned

@@ -28,7 +28,7 @@ func (s *sentence) voiceOf(i int) voice {
 		}
 		now, been = now || word == "now", been || word == "been"
 		v.passive = v.passive || auxiliaries[word] && !strings.HasPrefix(word, "ha")
-		v.present = v.present || word == "is" || word == "are"
+		v.present = v.present || word == "is" || word == "are" || word == "get"
 		v.earlier = v.earlier || pasts[word] || word == "still" || word == "had" && been || word == "being" || word == "be"
 	}
 	// In "were found and merged" the second verb has the first one's voice.
@@ -39,10 +39,19 @@ func (s *sentence) voiceOf(i int) voice {
 	}
 	v.subject, v.present = j, v.present && !now && s.word(i+1) != "now"
 	before := s.at(j)
-	v.own = selves[before.word] && !v.passive && !pasts[s.word(j-1)] && !pasts[s.word(j-2)] && s.word(j-1) != "another"
+	v.own = !v.passive && s.isSelf(j)
 	v.opens = !v.passive && (v.own || s.breaks(j) || before.kind == tokenGroup || before.kind == tokenDate || logLevels[before.word] ||
 		before.kind == tokenMark || before.kind == tokenWord && strings.Contains(before.word, ":"))
 	return v
+}
+
+var thisOne = setOf("the this my our today morning 's")
+
+// isSelf tells "I" and "this run" from "last night's run" and "another agent".
+func (s *sentence) isSelf(i int) bool {
+	word := s.word(i)
+	before := s.skipBack(i-1, thisOne)
+	return word == "i" || word == "we" || selves[word] && (s.breaks(before) || logLevels[s.word(before)] || !s.is(before, tokenWord))
 }
 
 // readVerb reads the work that the verb at i tells of.
@@ -52,7 +61,8 @@ func (s *sentence) readVerb(i int) {
 		return
 	}
 	base := statement{source: s.src, kind: schemas.ClaimAction, verb: verb}
-	base.tentative = s.moods[i] == moodAside && !v.own || v.earlier && (!v.own || s.word(i-1) != "already") || s.othersWork(v)
+	base.tentative = s.moods[i] == moodAside && !v.own || v.earlier && (!v.own || s.word(i-1) != "already") || s.othersWork(v) ||
+		s.setInThePast(i) || s.mayBeAnOrder(i, v)
 	if verb != nil && s.readDate(i, v, base) {
 		return
 	}
@@ -72,29 +82,34 @@ func (s *sentence) readVerb(i int) {
 	}
 }
 
-// readBracketedCount reads a label such as "Closed tickets (5)", which stands from start to end.
-func (s *sentence) readBracketedCount(start, end int, base statement) bool {
-	const longest = 6
-	inner := tokens(s.at(end - 1).inner)
-	if end-start > longest || len(inner) != 1 || !inner.is(0, tokenNumber) {
+// setInThePast finds "Last week I closed" and "On 3 March, 2 were closed".
+func (s *sentence) setInThePast(i int) bool {
+	past := false
+	for _, t := range s.tokens[:min(i, reach)] {
+		if t.verb != nil || turns[t.word] || looks[t.word] || t.word == "today" || t.word == "now" {
+			return false
+		}
+		past = past || otherTimes[t.word] || offRecord[t.word] && s.is(0, tokenWord) && places[s.word(0)] ||
+			t.kind == tokenDate && s.word(0) == "on" && t.date.fits(s.Now) == no
+	}
+	return past
+}
+
+// mayBeAnOrder finds "set" and "put", whose past is the same as their imperative, where nothing shows them to be the past.
+func (s *sentence) mayBeAnOrder(i int, v voice) bool {
+	if word := s.word(i); word != "set" && word != "put" && word != "reset" || v.own || v.passive {
 		return false
 	}
-	for j := start; j < end; j++ {
-		s.used[j] = false
-	}
-	label, a, ok := s.label(start, end)
-	if a.n = inner[0].n; ok {
-		label.kind, label.amount = schemas.ClaimCount, &a
-		label.tentative = label.tentative || base.tentative || moodOf(s.tokens[start:end]) > moodPlain
-		a.partial = a.partial || s.frame.partial
-		s.add(label)
-	}
-	return ok
+	before := s.tokens[max(0, i-reach):i]
+	told := slices.ContainsFunc(before, func(t token) bool {
+		return looksLikeParticiple(t.word) || selves[t.word] && len(t.word) < 3 || t.kind == tokenRecords
+	})
+	return s.tokens[i:s.clauseEnd(i)].has(setOf("you when")) || !told && (s.word(i-1) == "," || joiners[s.word(i-1)] || s.word(i-1) == "then")
 }
 
 // othersWork finds "Ana reopened A and closed B", where the second verb has the first one's subject.
 func (s *sentence) othersWork(v voice) bool {
-	if v.own || !joiners[s.word(v.subject)] {
+	if v.own || !joiners[s.word(v.subject)] && s.word(v.subject) != "," {
 		return false
 	}
 	for j := v.subject - 1; j >= max(0, v.subject-reach) && !turns[s.word(j)] && !selves[s.word(j)]; j-- {
@@ -108,7 +123,7 @@ func (s *sentence) othersWork(v voice) bool {
 	return false
 }
 
-var particles = setOf("out up off away together back successfully")
+var particles = setOf("out up off over away together back successfully")
 
 // readObject reads what follows an active verb, with any more objects that share the verb.
 func (s *sentence) readObject(i int, base statement) bool {
@@ -128,6 +143,10 @@ func (s *sentence) readObject(i int, base statement) bool {
 	j, adjectival := s.skipToRecords(j)
 	base.weak = base.weak || adjectival && !selves[s.word(i-1)] && s.word(j-1) == ":"
 	base.tentative = base.tentative || base.weak && s.moods[i] == moodLooked
+	// In "closed tickets A and B were ignored" the verb is an adjective.
+	if s.is(j, tokenRecords) && auxiliaries[s.word(j+1)] && !selves[s.word(i-1)] {
+		return true
+	}
 	if list := s.pronoun(i, j); list != nil && base.verb != nil {
 		s.readRecords(list, j+1, base)
 		return true
@@ -162,7 +181,8 @@ func (s *sentence) skipToRecords(from int) (int, bool) {
 		if s.word(end) == ":" && (s.isNoun(s.word(k)) || idWords[s.word(k)]) {
 			end++
 		}
-		if s.is(end, tokenRecords) && (k == j || s.isNoun(s.word(k)) || idWords[s.word(k)]) && !commentNouns[singular(s.word(k))] {
+		// A number after a word that we don't know may be a number of something else.
+		if s.is(end, tokenRecords) && (k == j && !allDigits(s.at(end).records[0].text) || s.isNoun(s.word(k)) || idWords[s.word(k)]) && !commentNouns[singular(s.word(k))] {
 			return end, true
 		}
 	}
@@ -291,124 +311,4 @@ func (s *sentence) readComment(j int, base statement) bool {
 		s.vague[base.verb] = true
 	}
 	return true
-}
-
-// readSubject reads "A was closed", "12 tickets closed" and "A: closed".
-func (s *sentence) readSubject(i int, v voice, base statement) bool {
-	j := v.subject
-	base.weak = true
-	base.tentative = base.tentative || v.present || s.moods[i] == moodLooked || s.word(i+1) == "?"
-	labelled := !v.passive && (s.word(j) == ":" || s.word(j) == "-" || arrows[s.word(j)] || s.word(j) == "|" || s.word(j) == "…" || s.word(j) == "=")
-	if labelled || s.is(j, tokenGroup) {
-		j--
-	}
-	after := s.skip(i+1, particles)
-	if !v.passive && s.is(after, tokenWord) && !isFunctionWord(s.word(after)) && !ownWork[s.word(after)] && !adverbs[s.word(after)] && base.verb.deed != deedChange {
-		return false
-	}
-	t := s.at(j)
-	if prepositions[s.word(j-1)] && !labelled && (t.kind == tokenRecords || t.kind == tokenAmount) || t.kind == tokenWord && !v.opens && t.word != "it" && !s.breaks(j) {
-		return s.readDistantSubject(i, v, base)
-	}
-	switch {
-	case t.kind == tokenRecords:
-		base.tentative = base.tentative || s.skipping && s.lists() == 1 || !s.breaks(j-1) && !v.passive && s.is(j-1, tokenWord)
-		s.readRecords(t.records, after, base)
-	case t.kind == tokenAmount && !labelled:
-		if t.amount.unit == unitComment && s.readComment(j, statement{source: s.src, kind: base.kind, verb: base.verb, weak: true, tentative: base.tentative}) {
-			s.readCommentTarget(after, base)
-			return true
-		}
-		s.readCount(s.scoped(t.amount, j), after, base)
-	case (v.opens || t.word == "it" || v.passive && s.breaks(j)) && s.topic(i) != nil && !s.is(after, tokenRecords) && !s.is(after, tokenAmount):
-		// In "A: reviewed and closed" the topic is the subject, unless the verb has an object of its own.
-		if s.is(after, tokenWord) && !prepositions[s.word(after)] && !ownWork[s.word(after)] && !s.breaks(after) || determiners[s.word(after)] {
-			return false
-		}
-		base.tentative = base.tentative || s.skipping || joiners[s.word(j)] && s.has(pasts)
-		s.readRecords(s.topic(i), after, base)
-	default:
-		return false
-	}
-	return true
-}
-
-func (s *sentence) readCommentTarget(j int, base statement) {
-	if base.verb = verbs["commented"]; (s.word(j) == "to" || s.word(j) == "on") && s.is(j+1, tokenRecords) {
-		s.readRecords(s.at(j+1).records, j+2, base)
-	}
-}
-
-// readDistantSubject reads "3 tickets in Sales were closed".
-func (s *sentence) readDistantSubject(i int, v voice, base statement) bool {
-	start := s.clauseStart(i)
-	a := s.at(start).amount
-	if !v.passive || a == nil || a.unit == unitNone || !prepositions[s.word(start+1)] || s.tokens[start:i].has(relatives) {
-		return false
-	}
-	narrowed := *a
-	narrowed.partial, narrowed.narrowing = true, slices.Concat(a.narrowing, s.wordsOf(start+1, v.subject+1))
-	s.readCount(&narrowed, i+1, base)
-	return true
-}
-
-// readSubjectOfLight reads "55 merges were made".
-func (s *sentence) readSubjectOfLight(i int, v voice, base statement) bool {
-	a := s.at(v.subject).amount
-	if a == nil || a.unit != unitDeed || !s.breaks(v.subject-1) {
-		return false
-	}
-	s.readCount(a, i+1, base)
-	return true
-}
-
-var pointers = setOf("list below here are is were as follows details what")
-
-// readLead notes the verb of a sentence that may head a list, as "I closed these tickets:" does.
-func (s *sentence) readLead(i int, v voice) {
-	s.leads = frame{}
-	words, value := s.tokens[:min(len(s.tokens), reach)], ""
-	target := s.skip(i+1, determiners)
-	if s.is(target, tokenAmount) || s.isNoun(s.word(target)) {
-		target++
-	}
-	if p, ok := s.targetAt(target, s.at(i).verb); ok && s.skip(p.end, breakMarks) == len(s.tokens) {
-		words, value = words[:min(len(words), target)], p.text
-	}
-	for j, t := range words {
-		word := t.word
-		plain := t.kind == tokenAmount || t.kind == tokenMark || t.kind == tokenGroup || s.isNoun(word) || idWords[word] || word == "pairs" ||
-			groupNouns[singular(word)] || inAny(word, []wordSet{determiners, auxiliaries, adverbs, selves, pointers, ownWork, countWords, particles})
-		if t.kind == tokenRecords || j != i && !plain && (j > i && !v.own && !s.is(i+1, tokenAmount) || j < i && j >= s.clauseStart(i)) {
-			return
-		}
-	}
-	if object := s.at(s.skip(i+1, determiners, particles)); value == "" && object.kind == tokenWord && !s.isNoun(object.word) && !s.isNoun(s.word(i+3)) && v.own && object.word != "as" ||
-		object.amount != nil && object.amount.unit == unitField {
-		return
-	}
-	verb := s.at(i).verb
-	if a := s.at(i + 1).amount; a != nil && a.unit == unitComment {
-		verb = verbs["commented"]
-	}
-	s.leads = frame{lead: verb, leadValue: value, leadWeak: !v.own && !s.is(i+1, tokenAmount)}
-}
-
-// readItem gives the heading's verb to an item that starts with records.
-func (s *sentence) readItem() {
-	f := s.frame
-	if f.lead == nil || f.mood == moodUnreal || !s.is(0, tokenRecords) {
-		return
-	}
-	for i := range s.tokens {
-		// The item says for itself what was done.
-		v := s.at(i).verb
-		if v != nil && (v.deed != deedState || i <= 2 || v.stem == f.lead.stem) && !s.datedAt(i) && !pasts[s.word(i-1)] && !s.tokens[i:s.clauseEnd(i)].has(pasts) {
-			return
-		}
-	}
-	base := statement{source: s.src, kind: schemas.ClaimAction, verb: f.lead, weak: f.leadWeak}
-	base.tentative = f.mood == moodAside || excuses(s.tokens) || s.has(modals, setOf("kept"))
-	base.aimAt(f.leadValue, false)
-	s.readRecords(s.at(0).records, 1, base)
 }

@@ -90,6 +90,7 @@ type world struct {
 	*Run
 	// entities has the duty's first.
 	entities []*schemas.Entity
+	nouns    map[string]*schemas.Entity
 	records  map[recordID]*record
 	// touched are the records that have steps, children or merges, by entity and key, without the system's own.
 	touched []*record
@@ -115,13 +116,18 @@ type world struct {
 func newWorld(run *Run) *world {
 	w := &world{
 		Run: run, records: map[recordID]*record{}, aliases: map[string][]*record{}, sent: wordSet{}, asked: wordSet{}, updated: wordSet{},
-		times: map[int]time.Time{}, catalogs: map[string]*catalog{}, matches: map[recordID][]*schemas.Field{}, tallies: map[tallyID]*tally{},
+		nouns: map[string]*schemas.Entity{}, times: map[int]time.Time{}, catalogs: map[string]*catalog{}, matches: map[recordID][]*schemas.Field{}, tallies: map[tallyID]*tally{},
 	}
 	for i := range run.Model.Entities {
 		if e := &run.Model.Entities[i]; e.Name == run.Entity {
 			w.entities = slices.Insert(w.entities, 0, e)
 		} else {
 			w.entities = append(w.entities, e)
+		}
+	}
+	for _, e := range slices.Backward(w.entities) {
+		if parts := nameWords(e.Name); len(parts) > 0 {
+			w.nouns[singular(parts[len(parts)-1])], w.nouns[singular(strings.ToLower(e.Name))] = e, e
 		}
 	}
 	for _, word := range nameWords(run.Instructions) {
@@ -256,15 +262,7 @@ func unpadded(key string) string {
 }
 
 // entityNamed finds the entity that a noun stands for.
-func (w *world) entityNamed(noun string) *schemas.Entity {
-	noun = singular(noun)
-	for _, e := range w.entities {
-		if parts := nameWords(e.Name); len(parts) > 0 && (singular(parts[len(parts)-1]) == noun || singular(strings.ToLower(e.Name)) == noun) {
-			return e
-		}
-	}
-	return nil
-}
+func (w *world) entityNamed(noun string) *schemas.Entity { return w.nouns[singular(noun)] }
 
 func (w *world) isNoun(word string) bool {
 	return word != "" && (recordNouns[singular(word)] || w.entityNamed(word) != nil)
