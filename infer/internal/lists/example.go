@@ -196,7 +196,10 @@ func (s *search) evaluate(x *example) outcome {
 		}
 	}
 	s.rows = rows
-	window, _ := twin.WindowOf(&s.list.Paging, x.Query)
+	window, faulty := twin.WindowOf(&s.list.Paging, x.Query)
+	if faulty != "" {
+		return outcome{}
+	}
 	if x.after >= 0 {
 		window.Offset = slices.Index(rows, x.after) + 1
 	}

@@ -149,7 +149,7 @@ func (b *binding) score(calls []*call, hint string, earlier []*binding) float64 
 func (c *call) shows(target *record, e *entity) bool {
 	for _, sights := range c.shown {
 		s := sights[0]
-		pointing := func(f *field) bool { return f.target == e && !f.many && f.referent(s.value(f)) == target }
+		pointing := func(f *field) bool { return e != nil && f.target == e && !f.many && f.referent(s.value(f)) == target }
 		if target != nil && (s.record == target || slices.ContainsFunc(s.shape.entity.fields, pointing)) {
 			return true
 		}

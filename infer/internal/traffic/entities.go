@@ -27,6 +27,15 @@ func (r *route) lastLiteral() string {
 	return "records"
 }
 
+// noun is lastLiteral, but for a word that only says how records are chosen.
+func (r *route) noun() string {
+	n := len(r.Segments)
+	if n > 1 && slices.Contains([]string{"search", "query", "filter", "list", "find", "all", "current"}, r.lastLiteral()) {
+		return (&route{Route: twin.Route{Segments: r.Segments[:n-1]}}).noun()
+	}
+	return r.lastLiteral()
+}
+
 // keyName gives the member that tells the objects apart, or "". An id counts anywhere. A name counts only
 // for records that stand alone: if the path holds it, or if it is unique in lists.
 func keyName(objects []placed, many, alone bool) string {

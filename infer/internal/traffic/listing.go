@@ -66,6 +66,7 @@ func (l *learner) learnList(r *route, calls []*call, scopes []*lang.Scope) ([]*c
 	enough := countOf(result.Pages, func(page *lists.Page) bool { return page != nil })*2 >= len(kept)
 	for i, c := range kept {
 		window, _ := twin.WindowOf(&result.List.Paging, c.query)
+		window.Offset = max(window.Offset, 0)
 		total := max(p.Calls[i].Total, window.Offset+len(p.Calls[i].Rows))
 		if page := result.Pages[i]; page != nil {
 			window.Offset, total = page.Window.Offset, page.Total

@@ -148,7 +148,7 @@ func isRequestID(objects []placed, m *member, r *route) bool {
 func (l *learner) shapeRoots(m *member) {
 	objects := objectsOf(m)
 	r := objects[0].in.call.route
-	hint := r.lastLiteral()
+	hint := r.noun()
 	key := keyName(objects, m.many, true)
 	e, key := l.recognise(objects, key, hint, m.name)
 	if e == nil {
