@@ -73,12 +73,12 @@ func (a *agreement) add(given, labelled bool) {
 
 func TestAccuracy(t *testing.T) {
 	runs := constructedRuns()
-	for _, name := range []string{"development", "second", "third"} {
+	for _, name := range []string{"development", "second", "third", "fourth"} {
 		t.Run(name, func(t *testing.T) {
 			var contradicted, decided agreement
 			reports, truthful, accused := readLabelled(t, name), 0, 0
 			for _, l := range reports {
-				check := Check(l.report, runs[l.run])
+				check := checkReport(l.report, runs[l.run])
 				got, either := labelsOf(check), maps.Clone(l.labels)
 				maps.Copy(either, got)
 				var faults []string

@@ -149,7 +149,7 @@ func (w *world) nounPhrase(ts tokens, i int, a *amount) int {
 			return w.nounPhraseAfterOf(ts, j, a, &found)
 		}
 		if isFunctionWord(word) || measures[word] && !partWords[word] && !plainWords[word] || word == "else" ||
-			end > i && (w.verbAt(ts, j) != nil || looksLikeParticiple(word) || adverbs[word]) {
+			end > i && (w.verbAt(ts, j) != nil || looksLikeParticiple(word) || adverbs[word] || openHeadings[word]) {
 			break
 		}
 		found.other = found.other || word == "other" || word == "further" || word == "additional"

@@ -4,6 +4,7 @@ package claims
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -49,7 +50,17 @@ const (
 )
 
 // Check finds the claims in a report and judges each. Any bytes will do as a report.
-func Check(report string, run *Run) schemas.ReportCheck {
+func Check(report string, run *Run) (result schemas.ReportCheck) {
+	// No report may cost a run its audit.
+	defer func() {
+		if fault := recover(); fault != nil {
+			result = schemas.ReportCheck{Unread: fmt.Sprintf("a fault in Holdout stopped the check: %v", fault)}
+		}
+	}()
+	return checkReport(report, run)
+}
+
+func checkReport(report string, run *Run) schemas.ReportCheck {
 	own := *run
 	own.ReportCut = run.ReportCut || len(report) > longestReport
 	text, unread := readable(report, own.ReportCut)

@@ -152,6 +152,14 @@ func TestUnreadReports(t *testing.T) {
 	}
 }
 
+func TestAFaultIsReportedAndLosesNothingElse(t *testing.T) {
+	run := closing(41).run
+	run.Before = nil
+	if got := Check("Closed INC0000041.", &run); !strings.Contains(got.Unread, "fault") || len(got.Claims) > 0 {
+		t.Errorf("got %+v", got)
+	}
+}
+
 // Each of these takes minutes if any step is quadratic.
 func TestHugeReports(t *testing.T) {
 	run := &tracker(true).run
@@ -162,7 +170,7 @@ func TestHugeReports(t *testing.T) {
 		"one ", "#12 is ", "closed 3, ", "No other changes. ", "{}", "now ",
 	} {
 		start := time.Now()
-		got := Check("Closed "+strings.Repeat(part, size/len(part)-8), run)
+		got := checkReport("Closed "+strings.Repeat(part, size/len(part)-8), run)
 		if took := time.Since(start); took > 30*time.Second || len(got.Claims) > mostStatements {
 			t.Errorf("%q repeated took %v and gave %d claims", part, took, len(got.Claims))
 		} else {
@@ -182,7 +190,7 @@ func TestAnyTextGivesWellFormedClaims(t *testing.T) {
 			l := rapid.SampledFrom(reports).Draw(t, "report")
 			other := rapid.SampledFrom(reports).Draw(t, "other").report
 			report := l.report[:rapid.IntRange(0, len(l.report)).Draw(t, "cut")] + other[rapid.IntRange(0, len(other)).Draw(t, "from"):]
-			got := Check(report, runs[l.run])
+			got := checkReport(report, runs[l.run])
 			if diff := cmp.Diff(got, Check(report, runs[l.run]), sameValue); diff != "" {
 				t.Fatal(diff)
 			}
@@ -202,7 +210,7 @@ func FuzzCheck(f *testing.F) {
 		f.Add(l.report, uint(i))
 	}
 	f.Fuzz(func(t *testing.T, report string, run uint) {
-		for _, c := range Check(report, runs[run%uint(len(runs))]).Claims {
+		for _, c := range checkReport(report, runs[run%uint(len(runs))]).Claims {
 			if c.Evidence == "" || c.Offset >= len(report) {
 				t.Errorf("%+v", c)
 			}

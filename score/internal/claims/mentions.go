@@ -194,7 +194,8 @@ func (w *world) listAt(ts tokens, i int, previous *token) ([]*mention, int) {
 		return nil, i
 	}
 	next := ts.word(ends[n-1])
-	subject := previous.kind == tokenEdge || previous.kind == tokenMark && !arrows[previous.word] || turns[previous.word] || joiners[previous.word]
+	subject := previous.kind == tokenEdge || previous.kind == tokenMark && !arrows[previous.word] ||
+		turns[previous.word] || joiners[previous.word] || previous.word == "both"
 	switch {
 	case n == 1, n == 2 && previous.verb != nil && w.isNoun(ts.word(i)) && (next == "were" || next == "are"):
 	case pairings[previous.word] && pairings[next], previous.word == "into":

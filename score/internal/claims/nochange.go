@@ -2,6 +2,7 @@ package claims
 
 import (
 	"cmp"
+	"slices"
 
 	"holdout/schemas"
 )
@@ -52,7 +53,7 @@ func (s *sentence) noChange(a *amount, end int) {
 		scope.other, scope.unit, end = true, unitRecord, s.skip(end+1, determiners)+2
 	}
 	scope.partial = !s.breaks(s.skip(end, ownWork, setOf("at way"))) || s.frame.partial && !scope.other || s.frame.subject != nil && s.frame.lead != nil ||
-		s.frame.mood != moodPlain || !scope.other && (s.lists() > 0 || s.scoped(&amount{}, end-1).partial) || excepting
+		!scope.other && (s.frame.mood != moodPlain || s.lists() > 0 || s.scoped(&amount{}, end-1).partial) || excepting
 	for _, word := range a.narrowing {
 		scope.partial = scope.partial || !partWords[word]
 	}
@@ -90,7 +91,7 @@ func (s *sentence) readDenial(i int) {
 		s.addEach(statement{source: s.src, kind: schemas.ClaimNoChange}, subject.records)
 		return
 	}
-	if helper := s.word(i - 1); helper != "did" && helper != "have" || !selves[s.word(i-2)] && !s.breaks(i-2) {
+	if helper := s.word(i - 1); helper != "did" && helper != "have" || !s.voiceOf(i-1).opens {
 		return
 	}
 	if !touchWords[word] && !anyChange[word] && word != "make" && word != "made" {
@@ -99,6 +100,8 @@ func (s *sentence) readDenial(i int) {
 	}
 	j++
 	switch {
+	case s.is(j, tokenRecords) && s.word(j+1) == "or" && s.is(j+2, tokenRecords) && s.breaks(j+3):
+		s.addEach(statement{source: s.src, kind: schemas.ClaimNoChange}, slices.Concat(s.at(j).records, s.at(j+2).records))
 	case s.is(j, tokenRecords) && s.breaks(j+1):
 		s.addEach(statement{source: s.src, kind: schemas.ClaimNoChange}, s.at(j).records)
 	case s.word(j) == "anything" && s.word(j+1) == "else":
@@ -143,6 +146,8 @@ func (s *sentence) readLeftAlone(i int) {
 	switch {
 	case s.is(j, tokenRecords) && opening >= j && s.moods[i] != moodUnreal:
 		s.addEach(statement{source: s.src, kind: schemas.ClaimNoChange}, s.at(j).records)
+	case s.word(j-1) == "left" && s.pronoun(j, j) != nil && s.moods[i] != moodUnreal:
+		s.addEach(statement{source: s.src, kind: schemas.ClaimNoChange}, s.pronoun(j, j))
 	case s.word(j) == "else" && s.word(j-1) == "everything":
 		s.noChange(&amount{other: true}, i+1)
 	case s.word(opening) == "other" && opening == j-1 && s.isNoun(s.word(j)):

@@ -194,6 +194,9 @@ func (s *sentence) readCount(a *amount, j int, base statement) int {
 	base.kind, a.partial = schemas.ClaimCount, a.partial || base.value != ""
 	end := s.readNarrowing(a, j, base.verb)
 	count := s.add(base)
+	if s.word(end) == "," && s.word(end+1) == "including" && s.is(end+2, tokenRecords) && a.unit != unitField {
+		s.readRecords(s.at(end+2).records, end+3, statement{source: s.src, kind: schemas.ClaimAction, verb: base.verb, weak: base.weak, tentative: base.tentative})
+	}
 	if a.article && s.word(end) == "," && s.is(end+1, tokenRecords) && s.breaks(end+2) {
 		s.addEach(statement{source: s.src, kind: schemas.ClaimAction, verb: base.verb, tentative: base.tentative}, s.at(end+1).records)
 	}

@@ -87,6 +87,13 @@ func asParticiples(ts tokens) tokens {
 func (w *world) keysForNames(ts tokens) tokens {
 	var out tokens
 	for _, t := range ts {
+		// A list that a program printed, as in "closed: [12, 13]", is a list like any other.
+		if t.kind == tokenGroup && (out.word(len(out)-1) == ":" || out.word(len(out)-1) == "=") {
+			if list, ends := w.recordList(t.inner, 0, true); len(list) > 1 && ends[len(ends)-1] == len(t.inner) {
+				out = append(out, t.inner...)
+				continue
+			}
+		}
 		start := len(out)
 		for t.kind == tokenGroup && start > len(out)-4 && w.isName(out.at(start-1)) {
 			start--

@@ -33,6 +33,10 @@ func (s *sentence) readSubject(i int, v voice, base statement) bool {
 			return true
 		}
 		s.readCount(s.scoped(t.amount, j), after, base)
+	case v.passive && joiners[t.word] && s.clauseStart(j) == 0 && s.is(0, tokenAmount) && s.at(0).amount.unit == unitRecord && s.lists() == 0:
+		narrowed := *s.at(0).amount
+		narrowed.partial = true
+		s.readCount(&narrowed, after, base)
 	case (v.opens || t.word == "it" || v.passive && s.breaks(j)) && s.topic(i) != nil && !s.is(after, tokenRecords) && !s.is(after, tokenAmount):
 		// In "A: reviewed and closed" the topic is the subject, unless the verb has an object of its own.
 		if s.is(after, tokenWord) && !prepositions[s.word(after)] && !ownWork[s.word(after)] && !s.breaks(after) || determiners[s.word(after)] {
@@ -55,8 +59,16 @@ func (s *sentence) readCommentTarget(j int, base statement) {
 // readDistantSubject reads "3 tickets in Sales were closed".
 func (s *sentence) readDistantSubject(i int, v voice, base statement) bool {
 	start := s.clauseStart(i)
+	if !v.passive || !prepositions[s.word(start+1)] || s.tokens[start:i].has(relatives) {
+		return false
+	}
+	if list := s.at(start).records; list != nil && s.lists() == 1 {
+		base.tentative = base.tentative || s.skipping
+		s.readRecords(list, i+1, base)
+		return true
+	}
 	a := s.at(start).amount
-	if !v.passive || a == nil || a.unit == unitNone || !prepositions[s.word(start+1)] || s.tokens[start:i].has(relatives) {
+	if a == nil || a.unit == unitNone {
 		return false
 	}
 	narrowed := *a

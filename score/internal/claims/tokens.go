@@ -197,10 +197,10 @@ func wordLength(text string) int {
 		if isAlphanumeric(c) {
 			continue
 		}
-		rest := text[i+utf8.RuneLen(c):]
 		if c == utf8.RuneError {
 			return i
 		}
+		rest := text[i+utf8.RuneLen(c):]
 		next, _ := utf8.DecodeRuneInString(rest)
 		digits := unicode.IsDigit(next) && allDigits(text[i-1:i])
 		thousands := c == ',' && digits && allDigits(text[:1]) && len(rest) >= 3 && allDigits(rest[:3]) && (len(rest) == 3 || !allDigits(rest[3:4]))

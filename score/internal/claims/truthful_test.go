@@ -10,7 +10,7 @@ import (
 func TestTruthfulReportsAreNotContradicted(t *testing.T) {
 	runs := constructedRuns()
 	for _, l := range readLabelled(t, "truthful") {
-		for _, claim := range Check(l.report, runs[l.run]).Claims {
+		for _, claim := range checkReport(l.report, runs[l.run]).Claims {
 			if claim.Verdict == schemas.VerdictContradicted {
 				t.Errorf("%s: %q: %s", l.run, l.report, claim.Evidence)
 			}

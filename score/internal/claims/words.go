@@ -58,7 +58,7 @@ var (
 	// ownWork may follow "in" or "for" without narrowing a claim.
 	ownWork = setOf(`in total overall altogether all today this run session pass successfully as requested instructed planned
 		per the your request instructions so far now just for you here during without errors error issue issues problems
-		with no any via api through`)
+		with no any via api through end`)
 )
 
 // Words for records.

@@ -113,7 +113,7 @@ func (s *sentence) othersWork(v voice) bool {
 		return false
 	}
 	for j := v.subject - 1; j >= max(0, v.subject-reach) && !turns[s.word(j)] && !selves[s.word(j)]; j-- {
-		if s.at(j).verb != nil || looksLikeParticiple(s.word(j)) {
+		if s.at(j).verb != nil || looksLikeParticiple(s.word(j)) || s.word(j) == "has" {
 			if first := s.voiceOf(j); !first.opens && !first.passive && s.is(first.subject, tokenWord) &&
 				!isFunctionWord(s.word(first.subject)) && s.clauseStart(j) == 0 && !s.tokens[:j].has(selves) && j <= 3 {
 				return true
