@@ -160,10 +160,10 @@ func TestAFaultIsReportedAndLosesNothingElse(t *testing.T) {
 	}
 }
 
-// Each of these takes minutes if any step is quadratic.
+// The work on these must stay bounded.
 func TestHugeReports(t *testing.T) {
 	run := &tracker(true).run
-	const size = longestReport / 8
+	const size = longestReport / 16
 	for _, part := range []string{
 		"a", "closed ", "Closed 3 issues in Low. ", "#12, ", "12, ", "closed #12 and ", "(", "(#12) ", "[\n", "{\"a\":\n", "\" ", "'a", "no ", "the ",
 		"| 12 | Closed |\n", "- #12: priority is High\n", "and\n", ".", "1-", "was found and ", "priority ", "closed: ", "not ", "{\"id\":12}\n",

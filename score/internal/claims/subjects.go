@@ -21,8 +21,7 @@ func (s *sentence) readSubject(i int, v voice, base statement) bool {
 	}
 	switch {
 	case t.kind == tokenRecords:
-		base.tentative = base.tentative || s.skipping && s.lists() == 1 ||
-			!s.breaks(j-1) && s.is(j-1, tokenWord) && (!v.passive || allDigits(t.records[0].text) && !isFunctionWord(s.word(j-1)))
+		base.tentative = base.tentative || s.skipping && s.lists() == 1 || s.mayNotBeSubject(j, v)
 		if !v.passive && s.is(after, tokenRecords) {
 			return false
 		}
@@ -33,7 +32,7 @@ func (s *sentence) readSubject(i int, v voice, base statement) bool {
 			return true
 		}
 		s.readCount(s.scoped(t.amount, j), after, base)
-	case v.passive && joiners[t.word] && s.clauseStart(j) == 0 && s.is(0, tokenAmount) && s.at(0).amount.unit == unitRecord && s.lists() == 0:
+	case v.passive && s.sharesOpeningCount(j):
 		narrowed := *s.at(0).amount
 		narrowed.partial = true
 		s.readCount(&narrowed, after, base)
@@ -48,6 +47,16 @@ func (s *sentence) readSubject(i int, v voice, base statement) bool {
 		return false
 	}
 	return true
+}
+
+// mayNotBeSubject finds records that belong to the word before them, as in "build #7 was merged".
+func (s *sentence) mayNotBeSubject(i int, v voice) bool {
+	return !s.breaks(i-1) && s.is(i-1, tokenWord) && (!v.passive || allDigits(s.at(i).records[0].text) && !isFunctionWord(s.word(i-1)))
+}
+
+// sharesOpeningCount finds the "and" of "6 invoices matched and were approved".
+func (s *sentence) sharesOpeningCount(i int) bool {
+	return joiners[s.word(i)] && s.clauseStart(i) == 0 && s.is(0, tokenAmount) && s.at(0).amount.unit == unitRecord && s.lists() == 0
 }
 
 func (s *sentence) readCommentTarget(j int, base statement) {
