@@ -58,6 +58,7 @@ func Run(ctx context.Context, in Input) (*Output, error) {
 		if out.Model, err = traffic.Learn(log.upTo(learned.Through)); err != nil {
 			return nil, err
 		}
+		out.Findings = doubtsOf(out.Model)
 	}
 	out.Model.Learned = learned
 	for _, ingested := range log.entities {

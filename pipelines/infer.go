@@ -34,6 +34,8 @@ type Inference struct {
 	Cut        time.Time        `json:"cut"`
 	Entities   []InferredEntity `json:"entities"`
 	Operations int              `json:"operations"`
+	// Callers name the identities that the traffic showed.
+	Callers []string `json:"callers,omitempty"`
 	// Findings are as inferred, before any overrides.
 	Findings []infer.Finding `json:"findings"`
 	// Model and Overrides are paths in the workspace.
@@ -143,6 +145,9 @@ func summarise(out *infer.Output) *Inference {
 	result := &Inference{
 		Learned: learned.Events, HeldOut: learned.HeldOut, Cut: time.UnixMicro(learned.Through.Time).UTC(),
 		Operations: len(out.Model.Operations), Findings: append([]infer.Finding{}, out.Findings...), DataHash: out.DataHash,
+	}
+	for _, caller := range out.Model.Callers {
+		result.Callers = append(result.Callers, caller.Name)
 	}
 	tables := map[string]*table.Table{}
 	for _, t := range out.Tables {

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -65,6 +66,7 @@ func printInference(w io.Writer, result *pipelines.Inference) {
 			}
 		}
 	}
+	printAPI(w, result)
 	fmt.Fprintf(w, "\nThe model, with %d operations, is %s.\n", result.Operations, safe(result.Model))
 	if result.Overrides != "" {
 		fmt.Fprintf(w, "The overrides in %s lie over what is listed here.\n", safe(result.Overrides))
@@ -77,7 +79,21 @@ func printInference(w io.Writer, result *pipelines.Inference) {
 	}
 }
 
-var findingSections = []string{"Set by the system", "Set by the system, by rules too weak to count", "Hidden", "New records", "Warnings"}
+// printAPI prints what belongs to no one entity.
+func printAPI(w io.Writer, result *pipelines.Inference) {
+	if len(result.Callers) > 0 {
+		fmt.Fprintf(w, "\nCallers: %s\n", safe(strings.Join(result.Callers, ", ")))
+	}
+	heading := "\nDoubts about operations\n"
+	for _, finding := range result.Findings {
+		if finding.Entity == "" {
+			fmt.Fprintf(w, "%s  %s%s\n", heading, safe(finding.Field+" "+finding.Says), evidence(finding.Support))
+			heading = ""
+		}
+	}
+}
+
+var findingSections = []string{"Set by the system", "Set by the system, by rules too weak or too little proven to count", "Hidden", "New records", "Warnings"}
 
 func sectionOf(finding infer.Finding) string {
 	switch {

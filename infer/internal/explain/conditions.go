@@ -110,7 +110,9 @@ func group(expr schemas.Expr) schemas.Expr {
 	return expr
 }
 
-func outermost(expr schemas.Expr, operator string) bool { return len(splitOutermost(expr, operator)) > 1 }
+func outermost(expr schemas.Expr, operator string) bool {
+	return len(splitOutermost(expr, operator)) > 1
+}
 
 // splitOutermost cuts an expression at an operator, where that stands outside brackets and quotes.
 func splitOutermost(expr schemas.Expr, operator string) []schemas.Expr {

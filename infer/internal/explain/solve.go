@@ -225,7 +225,9 @@ func (s Solution) Share() float64 {
 }
 
 // Support gives the evidence for the model to record.
-func (s Solution) Support() *schemas.Support { return &schemas.Support{Right: s.Right.Count(), Of: s.Of} }
+func (s Solution) Support() *schemas.Support {
+	return &schemas.Support{Right: s.Right.Count(), Of: s.Of}
+}
 
 // Truth finds a condition that holds in just those of the known examples that are in holds.
 func (x *Examples) Truth(holds, known Bits, conditions func() []Condition) Solution {

@@ -178,13 +178,13 @@ type outcome struct {
 func noOtherWords(string) []schemas.SortKey { return nil }
 
 func (s *search) evaluate(x *example) outcome {
-	passing := append(s.passing[:0], x.every...)
+	s.passing = append(s.passing[:0], x.every...)
+	passing := s.passing
 	for _, filter := range x.filters {
 		if bits := filter.passing(x); bits != nil {
 			passing.Keep(bits)
 		}
 	}
-	s.passing = passing
 	if slices.ContainsFunc(x.rows, func(row int) bool { return !passing.Has(row) }) {
 		return outcome{}
 	}
@@ -234,4 +234,8 @@ func inOrder(predicted, answered []int) float64 {
 		previous = place
 	}
 	return float64(rising) / float64(len(answered)-1)
+}
+
+func sameRows(examples []*example) bool {
+	return !slices.ContainsFunc(examples, func(x *example) bool { return !slices.EqualFunc(x.Rows, examples[0].Rows, value.V.Equal) })
 }

@@ -246,8 +246,7 @@ func (s *search) fixedSet() []*option {
 		return nil
 	}
 	first := s.examples[0]
-	differs := func(x *example) bool { return !slices.EqualFunc(x.Rows, first.Rows, value.V.Equal) }
-	if len(first.Rows) == 0 || len(first.Rows) > 100 || slices.ContainsFunc(s.examples, differs) {
+	if len(first.Rows) == 0 || len(first.Rows) > 100 || !sameRows(s.examples) {
 		return nil
 	}
 	test := &schemas.Test{Fields: []schemas.Expr{"item"}, Op: schemas.OpEquals, Value: lang.Literal(value.List(first.Rows...))}

@@ -169,7 +169,7 @@ func (s *search) planDefault(examples []*example) {
 			orders = append(orders, order{append(slices.Clone(first.keys), key), first.cost + 1})
 		}
 	}
-	if len(orders) == 1 && len(pairs) > 0 && !slices.ContainsFunc(examples, func(x *example) bool { return !slices.EqualFunc(x.Rows, examples[0].Rows, value.V.Equal) }) {
+	if len(orders) == 1 && len(pairs) > 0 && sameRows(examples) {
 		by := lang.Call("place", lang.Literal(value.List(examples[0].Rows...)), "item")
 		orders = append(orders, order{[]schemas.SortKey{{By: by, Nulls: "last"}}, 20})
 	}

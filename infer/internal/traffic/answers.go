@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"net/http"
-	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 
 	"holdout/infer/internal/explain"
@@ -15,74 +13,6 @@ import (
 	"holdout/schemas"
 	"holdout/schemas/value"
 )
-
-// sketchAnswer tells the engine where an answer's records are, and whose they are.
-func (l *learner) sketchAnswer(r *route) {
-	if len(r.envelope.sights) == 0 {
-		return
-	}
-	root, ok := l.template(r.envelope.members[0], nil)
-	if !ok {
-		return
-	}
-	holder := func(t *schemas.Template) {
-		switch {
-		case r.rows != nil && t.View == r.rows.nested.name && t.Value == "absent":
-			if t.Value = "rows"; r.showsSource() {
-				t.Value = r.sourceExpr()
-			}
-		case r.created != nil && t.View == r.single.nested.name:
-			t.Value = schemas.Expr(r.created.name)
-		}
-	}
-	root = mapTemplate(root, holder)
-	r.op.Answer.Body = &root
-	if r.created != nil {
-		r.op.Do = []schemas.Step{{Create: r.created.entity.name, As: r.created.name, Set: r.impliedSets()}}
-	}
-	if r.rows != nil && !r.showsSource() {
-		r.op.List = r.sketchList()
-	}
-}
-
-func (r *route) impliedSets() schemas.Members {
-	var sets schemas.Members
-	for _, b := range r.bindings {
-		for _, f := range r.created.entity.fields {
-			if f.implied && !f.many && f.target == b.entity {
-				sets = append(sets, schemas.Member{Name: f.Name, Template: schemas.Template{Value: schemas.Expr(b.name)}})
-			}
-		}
-	}
-	return sets
-}
-
-// showsSource reports whether the answer is a stored list, whole and as it is.
-func (r *route) showsSource() bool {
-	return r.source != nil && !slices.ContainsFunc(r.good, func(c *call) bool { return len(c.query.Names()) > 0 })
-}
-
-func (r *route) sourceExpr() schemas.Expr {
-	return lang.Dot(schemas.Expr(r.bindings[len(r.bindings)-1].name), r.source.Name)
-}
-
-func (r *route) sketchList() *schemas.List {
-	e := r.rows.nested.entity
-	list := &schemas.List{Entity: e.name}
-	if r.source != nil && len(r.source.Children) != 1 {
-		list.From = r.sourceExpr()
-		return list
-	}
-	for _, b := range r.bindings {
-		for _, f := range e.fields {
-			if f.implied && !f.many && f.target == b.entity {
-				test := schemas.Test{Fields: []schemas.Expr{lang.Dot("item", f.Name)}, Op: schemas.OpEquals, Value: schemas.Expr(b.name)}
-				list.Where = append(list.Where, test)
-			}
-		}
-	}
-	return list
-}
 
 // learnAnswers learns each route's list, if it has one, and then what stands around its records.
 func (l *learner) learnAnswers() {
@@ -97,7 +27,7 @@ func (l *learner) learnAnswers() {
 		for i, c := range calls {
 			scopes[i] = l.answerScope(c)
 		}
-		r.op.Query = queryParams(r.calls, nil)
+		r.op.Query = queryParams(r.calls)
 		if r.rows != nil && !l.answersSource(r, calls, scopes) {
 			calls, scopes = l.learnList(r, calls, scopes)
 		}
@@ -126,7 +56,7 @@ func (l *learner) answersSource(r *route, calls []*call, scopes []*lang.Scope) b
 }
 
 // queryParams lists the parameters of calls. If one has few words, others are not known.
-func queryParams(calls []*call, skip func(string) bool) []schemas.Param {
+func queryParams(calls []*call) []schemas.Param {
 	seen := map[string]map[string]bool{}
 	for _, c := range calls {
 		for name, v := range c.query.Members {
@@ -140,9 +70,6 @@ func queryParams(calls []*call, skip func(string) bool) []schemas.Param {
 	}
 	var params []schemas.Param
 	for _, name := range slices.Sorted(maps.Keys(seen)) {
-		if skip != nil && skip(name) {
-			continue
-		}
 		param := schemas.Param{Name: name}
 		if len(seen[name]) <= 40 {
 			param.Values = slices.Sorted(maps.Keys(seen[name]))
@@ -212,7 +139,7 @@ func (r *route) echoes(calls []*call) []explain.Guess {
 	for _, name := range calls[0].path.Names() {
 		echoes = append(echoes, explain.Guess{Expr: lang.Dot("path", name), Cost: 2}, explain.Guess{Expr: lang.Call("number", lang.Dot("path", name)), Cost: 3})
 	}
-	for _, param := range queryParams(calls, nil) {
+	for _, param := range queryParams(calls) {
 		expr := lang.Dot("query", param.Name)
 		echoes = append(echoes, explain.Guess{Expr: expr, Cost: 3}, explain.Guess{Expr: lang.Call("number", expr), Cost: 4})
 	}
@@ -241,74 +168,4 @@ func (l *learner) answerOf(r *route, envelope *shape, calls []*call, scopes []*l
 	}
 	answer.Headers = l.learnHeaders(e)
 	return answer
-}
-
-// transportHeaders describe one exchange and not the system, or are made by the server that fronts the copy.
-var transportHeaders = strings.Fields(`connection keep-alive transfer-encoding content-length content-encoding date set-cookie
-	age etag last-modified x-runtime server-timing alt-svc strict-transport-security upgrade trailer`)
-
-func (l *learner) learnHeaders(e *evidence) schemas.Members {
-	var headers schemas.Members
-	for _, s := range e.sights {
-		for _, header := range s.call.Response.Headers {
-			known := slices.ContainsFunc(headers, func(m schemas.Member) bool { return strings.EqualFold(m.Name, header.Name) })
-			if !known && !slices.Contains(transportHeaders, strings.ToLower(header.Name)) && !strings.HasPrefix(header.Name, ":") {
-				headers = append(headers, schemas.Member{Name: header.Name})
-			}
-		}
-	}
-	for i := range headers {
-		headers[i].Template = l.learnHeader(e, headers[i].Name)
-	}
-	return slices.DeleteFunc(headers, func(m schemas.Member) bool { return m.Value == "" && m.Object == nil })
-}
-
-// learnHeader gives an empty template for a header that nothing explains, such as a request's id.
-func (l *learner) learnHeader(e *evidence, name string) schemas.Template {
-	values, present := wanted(e.sights, func(s *sight) value.V {
-		text := s.call.Response.Headers.Get(name)
-		if n, err := strconv.ParseInt(text, 10, 64); err == nil && strconv.FormatInt(n, 10) == text {
-			return value.Int(n)
-		} else if text == "" {
-			return value.Absent()
-		}
-		return value.Text(text)
-	})
-	if strings.EqualFold(name, "Link") && slices.ContainsFunc(values, func(v value.V) bool { return linkPart.MatchString(v.String()) }) {
-		return l.explainLinks(e, values)
-	}
-	t := l.explainValue(e, values)
-	paging := strings.Contains(string(t.Value), "address(")
-	if unexplained := t.Support != nil && t.Support.Right*2 <= t.Support.Of; unexplained && !paging && !strings.EqualFold(name, "Location") {
-		return schemas.Template{}
-	}
-	if when := e.Truth(present, e.Every(), e.conditions).Expr(); when != "true" {
-		t.When = when
-	}
-	return t
-}
-
-// shareHeaders states once the headers that every operation sends.
-func (l *learner) shareHeaders() {
-	answered := slices.DeleteFunc(slices.Clone(l.routes), func(r *route) bool { return len(r.good) == 0 })
-	if len(answered) == 0 {
-		return
-	}
-	for _, header := range slices.Clone(answered[0].op.Answer.Headers) {
-		same := func(m schemas.Member) bool { return reflect.DeepEqual(m, header) }
-		constant := header.When == "" && strings.HasPrefix(string(header.Value), `"`) && header.Support == nil && !strings.Contains(string(header.Value), `" + `)
-		if constant && !strings.EqualFold(header.Name, "Content-Type") &&
-			share(answered, func(r *route) bool { return slices.ContainsFunc(r.op.Answer.Headers, same) }) == 1 {
-			l.headers = append(l.headers, header)
-		}
-	}
-	for _, r := range answered {
-		r.op.Answer.Headers = l.ownHeaders(r.op.Answer.Headers)
-	}
-}
-
-func (l *learner) ownHeaders(headers schemas.Members) schemas.Members {
-	return slices.DeleteFunc(headers, func(header schemas.Member) bool {
-		return slices.ContainsFunc(l.headers, func(m schemas.Member) bool { return reflect.DeepEqual(m, header) })
-	})
 }

@@ -200,24 +200,6 @@ func (e *entity) markBookkeeping(step *schemas.Step) {
 	}
 }
 
-// outerSwitches are what a whole step may turn on, once the main record is written.
-func (l *learner) outerSwitches(r *route, s subject) []explain.Guess {
-	main := r.main()
-	name := schemas.Expr(main.name)
-	switches := l.requestSwitches(r)
-	if s.via != nil {
-		return append(l.spreadSwitches(r, s), costing(-1, r.changeSwitches(s.expr, s.entity, (*field).Stored))...)
-	}
-	if r.deletes() {
-		return append(switches, switchesOf(featuresOf(lang.Call("before", name), main.entity, 3, 1, (*field).Stored))...)
-	}
-	switches = append(switches, switchesOf(featuresOf(name, main.entity, 2, 1, (*field).Stored))...)
-	if main != r.created {
-		switches = append(switches, r.changeSwitches(name, main.entity, (*field).Stored)...)
-	}
-	return switches
-}
-
 // learnVanishing gives the step by which an update removes a child, as emptying a note may.
 func (l *learner) learnVanishing(r *route, s subject, effects []effect) []schemas.Step {
 	link := s.entity.owner

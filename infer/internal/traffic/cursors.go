@@ -18,7 +18,7 @@ type cursors struct {
 
 // findCursors looks for a parameter whose values are no small counts and come from earlier answers.
 func findCursors(r *route) cursors {
-	for _, param := range queryParams(r.good, nil) {
+	for _, param := range queryParams(r.good) {
 		found := cursors{map[*call]value.V{}, map[*call]value.V{}}
 		uses, counts := 0, 0
 		for i, c := range r.good {

@@ -86,21 +86,6 @@ func isKey(objects []placed, name string, many bool) bool {
 	}) >= 0.9
 }
 
-// share is the share of items for which has holds; 0 if there are none.
-func share[T any](items []T, has func(T) bool) float64 {
-	return float64(countOf(items, has)) / float64(max(1, len(items)))
-}
-
-func countOf[T any](items []T, has func(T) bool) int {
-	n := 0
-	for _, item := range items {
-		if has(item) {
-			n++
-		}
-	}
-	return n
-}
-
 func firstOfEach(objects []placed, key string, limit int) []placed {
 	var firsts []placed
 	seen := map[string]bool{}

@@ -154,3 +154,20 @@ func isPersonal(histories [][]shownValue, m *member) bool {
 	}
 	return differences >= 1 && repeats >= 4
 }
+
+func (l *learner) countWrites() {
+	l.writesThrough = make([]int, len(l.events))
+	for _, c := range l.calls {
+		if c.succeeded() && c.route.writes() {
+			l.writesThrough[c.at] = 1
+		}
+	}
+	total := 0
+	for at, event := range l.events {
+		if event.Source.Kind == schemas.SourceHistory {
+			total++
+		}
+		total += l.writesThrough[at]
+		l.writesThrough[at] = total
+	}
+}

@@ -2,10 +2,8 @@ package traffic
 
 import (
 	"slices"
-	"sync"
 
 	"holdout/infer/internal/explain"
-	"holdout/internal/twin"
 	"holdout/internal/twin/lang"
 	"holdout/schemas"
 	"holdout/schemas/value"
@@ -37,7 +35,8 @@ func featuresOf(owner schemas.Expr, e *entity, cost float64, hops int, first fun
 			continue
 		}
 		for _, further := range featuresOf(own.Expr, f.target, cost+hopCost, hops-1, (*field).isTelling) {
-			if further.field != f.target.key && !(f.many && further.many) || further.field == f.target.key && f.By != "" {
+			// The reference is the key already, unless it goes by another field.
+			if (further.field != f.target.key || f.By != "") && (!f.many || !further.many) {
 				further.name, further.many = f.Name+" "+further.name, further.many || f.many
 				found = append(found, further)
 			}
@@ -86,7 +85,9 @@ func piecesOf(features []feature) []explain.Guess {
 	for _, f := range features {
 		if f.isPiece() && f.field.Type == schemas.TypeText && f.Cost <= 5 {
 			if f.field == f.field.entity.key {
-				pieces = append(pieces, explain.Guess{Expr: lang.Call("left", f.Expr, "4"), Cost: f.Cost + 3}, explain.Guess{Expr: lang.Call("left", f.Expr, "8"), Cost: f.Cost + 3})
+				for _, length := range []schemas.Expr{"4", "8"} {
+					pieces = append(pieces, explain.Guess{Expr: lang.Call("left", f.Expr, length), Cost: f.Cost + 3})
+				}
 			}
 			for _, change := range []string{"lower", "slug", "escape", "upper"} {
 				pieces = append(pieces, explain.Guess{Expr: lang.Call(change, f.Expr), Cost: f.Cost + 2})
@@ -94,66 +95,6 @@ func piecesOf(features []feature) []explain.Guess {
 		}
 	}
 	return pieces
-}
-
-// isSwitch reports whether a feature may decide between cases.
-func (f feature) isSwitch() bool {
-	return f.field != f.field.entity.key && f.field.Type != schemas.TypeDecimal && len(f.field.Children) == 0 && (!f.many || f.Cost < 4)
-}
-
-// switchesOf gives the features that cases may turn on. Booleans are the likeliest.
-func switchesOf(features []feature) []explain.Guess {
-	var guesses []explain.Guess
-	for _, f := range features {
-		if !f.isSwitch() {
-			continue
-		}
-		if f.field.Type != schemas.TypeBoolean {
-			f.Cost += 2
-		}
-		guesses = append(guesses, f.Guess)
-	}
-	return guesses
-}
-
-// callerSwitches are who the caller is and what is true of their record.
-func (l *learner) callerSwitches() []explain.Guess {
-	guesses := []explain.Guess{{Expr: "identity", Cost: 3}}
-	if l.callerEntity != nil {
-		features := featuresOf("caller", l.callerEntity, 5, 0, func(f *field) bool { return f.Type == schemas.TypeBoolean || f.target != nil && !f.many })
-		guesses = append(guesses, switchesOf(features)...)
-	}
-	return guesses
-}
-
-// querySwitches are the parameters of some calls, and the words in them.
-func querySwitches(calls []*call) []explain.Guess {
-	var guesses []explain.Guess
-	seen := map[schemas.Expr]bool{}
-	add := func(expr schemas.Expr, cost float64) {
-		if !seen[expr] {
-			seen[expr], guesses = true, append(guesses, explain.Guess{Expr: expr, Cost: cost})
-		}
-	}
-	wordsIn := map[string]int{}
-	for _, c := range calls {
-		for name, v := range c.query.Members {
-			param := lang.Dot("query", name)
-			add(param, 3)
-			for _, word := range twin.Words(v) {
-				if expr := lang.Quote(word) + " in " + lang.Call("split", param, `","`); wordsIn[name] < 40 && !seen[expr] && word != "" {
-					wordsIn[name]++
-					add(expr, 2)
-				}
-			}
-		}
-	}
-	return guesses
-}
-
-// conditions puts off deriving conditions until a problem needs them.
-func conditions(x *explain.Examples, switches func() []explain.Guess) func() []explain.Condition {
-	return sync.OnceValue(func() []explain.Condition { return x.Conditions(switches()) })
 }
 
 // rendered gives the guesses for a value as it stands in an answer: times and fractions need their format.

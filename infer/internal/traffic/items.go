@@ -167,7 +167,10 @@ func (t *setter) explainItem(items [][]value.V, known explain.Bits, each schemas
 	wrong := map[int]bool{}
 	for _, name := range names {
 		want, _ := wanted(objects, func(object placed) value.V { return object.Get(name) })
-		s := explain.Problem{Examples: x, Want: want, Known: x.Every(), Guesses: slices.Concat(guesses, t.translations(x, want)), Pieces: guesses, Conditions: itemConditions}.Solve()
+		s := explain.Problem{
+			Examples: x, Want: want, Known: x.Every(), Conditions: itemConditions,
+			Guesses: slices.Concat(guesses, t.translations(x, want)), Pieces: guesses,
+		}.Solve()
 		template.Object = append(template.Object, schemas.Member{Name: name, Template: schemas.Template{Value: s.Expr()}})
 		for k := range x.Every().Without(s.Right).All {
 			wrong[owners[k]] = true

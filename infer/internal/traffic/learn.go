@@ -131,27 +131,6 @@ func (l *learner) survey() {
 	l.findPartial()
 }
 
-// sketch gives the model just enough for the engine to follow the history: what answers show, and deletions.
-func (l *learner) sketch() {
-	for _, s := range l.shapes {
-		l.views[s] = l.members(s.members, nil)
-	}
-	for _, r := range l.routes {
-		r.op = schemas.Operation{Route: r.name, Body: r.bodyParams(), Answer: schemas.Answer{Status: http.StatusOK}}
-		for _, b := range r.bindings {
-			r.op.Let = append(r.op.Let, schemas.Assignment{Name: b.name, Value: b.expr})
-		}
-		if r.deletes() {
-			r.op.Do = []schemas.Step{{Delete: schemas.Expr(r.bindings[len(r.bindings)-1].name)}}
-		}
-		if r.merge != nil {
-			r.op.Do = l.mergeSteps(r.merge)
-		}
-		l.sketchAnswer(r)
-	}
-	l.findCascades()
-}
-
 func (l *learner) model() *schemas.Model {
 	m := &schemas.Model{Origins: l.origins, Headers: l.headers}
 	if l.callerEntity != nil {

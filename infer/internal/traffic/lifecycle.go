@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"holdout/infer/internal/words"
 	"holdout/internal/twin"
 	"holdout/internal/twin/lang"
 	"holdout/schemas"
@@ -139,69 +138,3 @@ func (l *learner) findRoles() {
 }
 
 func (s *sight) inRow() bool { return s.call == nil }
-
-// noteWrites gives each record the calls that may have changed it: those that name it, or a record that points at it.
-func (l *learner) noteWrites() {
-	subjects := map[*route][]subject{}
-	for _, r := range l.routes {
-		subjects[r] = l.subjectsOf(r, true)
-	}
-	for _, c := range l.calls {
-		if !c.succeeded() || !c.route.writes() {
-			continue
-		}
-		for _, subject := range subjects[c.route] {
-			for _, e := range l.reach(subject, c) {
-				if !slices.Contains(e.record.writes, c) {
-					e.record.writes = append(e.record.writes, c)
-					if subject.via != nil {
-						e.record.spread = append(e.record.spread, c)
-					}
-				}
-			}
-		}
-	}
-}
-
-// findSearches recognises a POST that answers a list of records that were there before, and is about none
-// in particular. Its body is then read as a query.
-func (l *learner) findSearches() {
-	for _, r := range l.routes {
-		if r.Method != http.MethodPost || r.rows == nil {
-			continue
-		}
-		named := words.Has(r.lastLiteral(), "search", "query", "filter", "list", "find")
-		old := share(r.good, func(c *call) bool {
-			return !slices.ContainsFunc(c.shown[r.rows], func(s *sight) bool { return s.record.sights[0].at == c.at })
-		})
-		namesRecords := slices.ContainsFunc(r.good, func(c *call) bool { return c.namesAll(c.rowKeys()) })
-		if r.searches = named || old > 0.9 && !namesRecords && !slices.ContainsFunc(r.Segments, isParam); r.searches {
-			for _, c := range r.calls {
-				c.query = twin.ListQuery(&schemas.List{InBody: true}, c.query, c.Request.Body)
-			}
-		}
-	}
-}
-
-// namesAll reports whether the request spells each of several keys, as a bulk update does.
-func (c *call) namesAll(keys []value.V) bool {
-	body := c.Request.Body.String()
-	return len(keys) > 1 && !slices.ContainsFunc(keys, func(key value.V) bool { return !strings.Contains(body, key.String()) })
-}
-
-func (l *learner) countWrites() {
-	l.writesThrough = make([]int, len(l.events))
-	for _, c := range l.calls {
-		if c.succeeded() && c.route.writes() {
-			l.writesThrough[c.at] = 1
-		}
-	}
-	total := 0
-	for at, event := range l.events {
-		if event.Source.Kind == schemas.SourceHistory {
-			total++
-		}
-		total += l.writesThrough[at]
-		l.writesThrough[at] = total
-	}
-}

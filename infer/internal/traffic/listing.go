@@ -3,8 +3,6 @@ package traffic
 import (
 	"reflect"
 	"slices"
-	"strconv"
-	"strings"
 
 	"holdout/infer/internal/explain"
 	"holdout/infer/internal/lists"
@@ -62,7 +60,7 @@ func (l *learner) learnList(r *route, calls []*call, scopes []*lang.Scope) ([]*c
 		right []*call
 		pages []*lang.Scope
 	)
-	echoedSize(r, kept)
+	l.echoedSize(r, kept)
 	enough := countOf(result.Pages, func(page *lists.Page) bool { return page != nil })*2 >= len(kept)
 	for i, c := range kept {
 		window, _ := twin.WindowOf(&result.List.Paging, c.query)
@@ -83,7 +81,7 @@ func (l *learner) learnList(r *route, calls []*call, scopes []*lang.Scope) ([]*c
 // findClauses finds the parameters whose values mostly read as clauses.
 func findClauses(calls []*call) []string {
 	var names []string
-	for _, param := range queryParams(calls, nil) {
+	for _, param := range queryParams(calls) {
 		given := slices.DeleteFunc(slices.Clone(calls), func(c *call) bool { return c.query.Get(param.Name).IsAbsent() })
 		expands := func(c *call) bool {
 			return twin.ExpandClauses(c.query, []string{param.Name}).Get(param.Name).IsAbsent()
@@ -147,136 +145,4 @@ func (l *learner) anchors(r *route) []explain.Guess {
 		}
 	}
 	return anchors
-}
-
-func (r *route) isSibling(other *route) bool {
-	return other != r && other.rows != nil && r.rows != nil && other.rows.nested == r.rows.nested && other.op.List != nil && other.op.Support != nil
-}
-
-func (l *learner) siblingList(r *route) *schemas.List {
-	if i := slices.IndexFunc(l.routes, r.isSibling); i >= 0 {
-		return l.routes[i].op.List
-	}
-	return nil
-}
-
-// numbersIn gives the ways to read a whole number from the answers of a route, by name.
-func numbersIn(r *route, sample *call) (names []string, readers []func(*call) int) {
-	add := func(name string, text func(*call) string) {
-		names, readers = append(names, name), append(readers, func(c *call) int {
-			if n, err := strconv.Atoi(text(c)); err == nil {
-				return n
-			}
-			return -1
-		})
-	}
-	for _, m := range leaves(r.envelope.members) {
-		if m.kind == leafMember {
-			add(m.name, func(c *call) string { return m.raw(c.wrapped()).String() })
-		}
-	}
-	for _, header := range sample.Response.Headers {
-		if !strings.EqualFold(header.Name, "Content-Length") {
-			add(header.Name, func(c *call) string {
-				text := c.Response.Headers.Get(header.Name)
-				return text[strings.LastIndex(text, "/")+1:] // as in Content-Range
-			})
-		}
-	}
-	return names, readers
-}
-
-// findTotal finds the number in an answer that counts all rows: never less than those shown, and often equal.
-func findTotal(r *route, calls []*call) func(*call) int {
-	best, bestScore := func(*call) int { return -1 }, 0.0
-	names, readers := numbersIn(r, calls[0])
-	for i, read := range readers {
-		given := slices.DeleteFunc(slices.Clone(calls), func(c *call) bool { return read(c) < 0 })
-		rows := func(c *call) int { return len(c.shown[r.rows]) }
-		asked := func(c *call) bool {
-			return slices.ContainsFunc(c.query.Items(), func(v value.V) bool { return v.String() == strconv.Itoa(read(c)) })
-		}
-		equal := share(given, func(c *call) bool { return read(c) == rows(c) })
-		named := words.Has(names[i], "total", "count", "range") && !words.Has(names[i], "page")
-		if len(given) == 0 || share(given, func(c *call) bool { return read(c) >= rows(c) }) < 1 || share(given, asked) > 0.9 ||
-			equal == 1 && slices.ContainsFunc(given, func(c *call) bool { return len(c.query.Names()) > 0 }) || !named && (equal == 0 || len(given) < 5) {
-			continue
-		}
-		score := 1 + equal
-		if named {
-			score++
-		}
-		if score > bestScore {
-			best, bestScore = read, score
-		}
-	}
-	return best
-}
-
-// echoedSize takes the default size from an answer that states its size, where no page was long enough to show it.
-func echoedSize(r *route, calls []*call) {
-	paging := &r.op.List.Paging
-	if paging.DefaultSize > 0 || paging.Size == "" {
-		return
-	}
-	given := slices.DeleteFunc(slices.Clone(calls), func(c *call) bool { return c.query.Get(paging.Size).IsAbsent() })
-	_, readers := numbersIn(r, calls[0])
-	for _, read := range readers {
-		if share(given, func(c *call) bool { return strconv.Itoa(read(c)) == c.query.Get(paging.Size).String() }) < 1 {
-			continue
-		}
-		for _, c := range calls {
-			if c.query.Get(paging.Size).IsAbsent() && read(c) > 0 {
-				paging.DefaultSize, paging.ProvenSize = read(c), 0
-			}
-		}
-	}
-}
-
-// shareLists lends a list the parameters seen on another route to the same records, if the two agree on
-// several parameters and disagree on none.
-func (l *learner) shareLists(routes []*route) {
-	for _, r := range routes {
-		for _, other := range routes {
-			if r.op.List != nil && r.isSibling(other) && listsAgree(r.op.List, other.op.List) {
-				borrowList(r.op.List, other.op.List)
-			}
-		}
-	}
-}
-
-func sameForm(a schemas.Filter) func(schemas.Filter) bool {
-	return func(b schemas.Filter) bool {
-		return a.Param == b.Param && a.Missing == b.Missing && a.Prefix == b.Prefix && a.Suffix == b.Suffix && reflect.DeepEqual(a.Is, b.Is)
-	}
-}
-
-func listsAgree(a, b *schemas.List) bool {
-	agreed := map[string]bool{}
-	for _, filter := range a.Filters {
-		if i := slices.IndexFunc(b.Filters, sameForm(filter)); i >= 0 {
-			if !reflect.DeepEqual(filter.Test, b.Filters[i].Test) || filter.All != b.Filters[i].All {
-				return false
-			}
-			agreed[filter.Param] = true
-		}
-	}
-	return len(agreed) >= 3
-}
-
-func borrowList(list, from *schemas.List) {
-	for _, filter := range from.Filters {
-		filter.Support = nil
-		if i := slices.IndexFunc(list.Filters, sameForm(filter)); i < 0 && !filter.Missing {
-			list.Filters = append(list.Filters, filter)
-		} else if i >= 0 && list.Filters[i].Split == "" {
-			list.Filters[i].Split = filter.Split
-		}
-	}
-	lists.OrderFilters(list.Filters)
-	for _, word := range from.Sort.Words {
-		if list.Sort.Param == from.Sort.Param && !slices.ContainsFunc(list.Sort.Words, func(w schemas.SortWord) bool { return w.Word == word.Word }) {
-			list.Sort.Words = append(list.Sort.Words, word)
-		}
-	}
 }

@@ -27,11 +27,11 @@ func randomLike(values []value.V, known explain.Bits) schemas.Expr {
 	var texts []string
 	seen := map[string]bool{}
 	for i := range known.All {
-		if text := values[i].String(); values[i].Kind() != value.KindText || seen[text] {
+		text := values[i].String()
+		if values[i].Kind() != value.KindText || seen[text] {
 			return ""
-		} else {
-			seen[text], texts = true, append(texts, text)
 		}
+		seen[text], texts = true, append(texts, text)
 	}
 	if len(texts) > 0 && share(texts, uuidForm.MatchString) == 1 {
 		return "uuid()"

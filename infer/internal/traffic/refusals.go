@@ -31,7 +31,7 @@ func (l *learner) learnRefusals() {
 		borrowed[r] = l.withBorrowed(r)
 	}
 	for _, r := range l.routes {
-		r.op.Refuse = append(borrowed[r], l.gaps(r)...)
+		r.op.Refuse = slices.Concat(borrowed[r], l.gaps(r))
 	}
 }
 
@@ -82,7 +82,8 @@ func (l *learner) refusalsOf(r *route) []schemas.Refusal {
 	if len(failed) == 0 {
 		return nil
 	}
-	calls := slices.Concat(varied(failed, 300, (*call).errorKind), varied(r.good, maxWriteCalls, func(c *call) string { return c.identity() + skeleton(c.Request.Body, true) }))
+	askedAlike := func(c *call) string { return c.identity() + skeleton(c.Request.Body, true) }
+	calls := slices.Concat(varied(failed, 300, (*call).errorKind), varied(r.good, maxWriteCalls, askedAlike))
 	x := examplesOf(l, calls, func(c *call) *lang.Scope { return l.scope(c, c.at) })
 	causes := l.causes(r, x)
 	kinds, open := map[string]explain.Bits{}, x.Every()
@@ -163,110 +164,4 @@ func openError(m *member) {
 		m.inner = append(m.inner, inner)
 		openError(inner)
 	}
-}
-
-// causes are the conditions for an error, the usual ones cheap and all others dear.
-func (l *learner) causes(r *route, x *explain.Examples) []explain.Condition {
-	usual := []explain.Guess{{Expr: anonymous}}
-	arbitrary := slices.Concat(costing(6, l.requestSwitches(r)), l.callerSwitches())
-	for i, b := range r.bindings {
-		usual = append(usual, explain.Guess{Expr: b.missing(), Cost: 1 + float64(i)/10})
-		features := featuresOf(schemas.Expr(b.name), b.entity, 8, 1, (*field).Stored)
-		arbitrary = append(arbitrary, switchesOf(features)...)
-		for _, f := range features {
-			if f.field.target == l.callerEntity && l.callerEntity != nil && f.Cost == 8 {
-				arbitrary = append(arbitrary, explain.Guess{Expr: "caller in " + f.Expr, Cost: 6})
-			}
-		}
-		for _, link := range l.linksTo(b.entity) {
-			usual = append(usual, explain.Guess{Expr: "!blank(" + link.listFor(schemas.Expr(b.name)) + ")", Cost: 10})
-		}
-	}
-	usual = append(usual, l.inputCauses(r)...)
-	for _, cause := range r.merge.causes() {
-		usual = append(usual, explain.Guess{Expr: cause, Cost: 4})
-	}
-	causes := x.Conditions(arbitrary)
-	for _, guess := range usual {
-		if holds := x.True(guess.Expr); holds.Count() > 0 {
-			causes = append(causes, explain.Condition{Guess: guess, Holds: holds})
-		}
-	}
-	return causes
-}
-
-func (b *binding) missing() schemas.Expr { return "!" + lang.Call("exists", schemas.Expr(b.name)) }
-
-func (in *input) givenBlank() schemas.Expr {
-	return explain.And(lang.Call("has", in.expr), lang.Call("blank", in.expr))
-}
-
-// inputCauses are the usual faults of a body: a value that is blank, names no record, is taken, or is not one of a few.
-func (l *learner) inputCauses(r *route) []explain.Guess {
-	var causes []explain.Guess
-	for _, in := range r.inputs {
-		if in.name == "" {
-			continue
-		}
-		causes = append(causes, explain.Guess{Expr: lang.Call("blank", in.expr), Cost: 3}, explain.Guess{Expr: in.givenBlank(), Cost: 3.5},
-			explain.Guess{Expr: "!" + lang.Call("has", in.expr), Cost: 3.5})
-		for _, cause := range []schemas.Expr{l.namesNothing(r, in), l.notAChoice(r, in)} {
-			if cause != "" {
-				causes = append(causes, explain.Guess{Expr: cause, Cost: 4})
-			}
-		}
-		causes = append(causes, l.malformed(r, in)...)
-		causes = append(causes, l.taken(r, in)...)
-	}
-	return causes
-}
-
-// taken gives the conditions that another record already has an input's value, perhaps under the same parent.
-func (l *learner) taken(r *route, in *input) []explain.Guess {
-	main := r.main()
-	if main == nil {
-		return nil
-	}
-	var causes []explain.Guess
-	for _, f := range main.entity.fields {
-		if in.likeness(f) < 1 || f.many || f.target != nil {
-			continue
-		}
-		scopes := [][]schemas.Expr{nil}
-		for _, within := range main.entity.fields {
-			for _, parent := range l.parentsFor(r, within) {
-				scopes = append(scopes, []schemas.Expr{lang.Quote(within.Name), parent})
-			}
-		}
-		for _, scope := range scopes {
-			others := lang.Call("where", slices.Concat([]schemas.Expr{lang.Quote(main.entity.name), lang.Quote(f.Name), in.expr}, scope)...)
-			if main != r.created {
-				others = lang.Call("without", others, schemas.Expr(main.name))
-			}
-			causes = append(causes, explain.Guess{Expr: "!" + lang.Call("blank", others), Cost: 4 + float64(len(scope))/2})
-		}
-	}
-	return causes
-}
-
-// parentsFor gives the expressions for the record that a reference of the main record would point at.
-func (l *learner) parentsFor(r *route, f *field) []schemas.Expr {
-	if f.target == nil || f.many || !f.Stored() {
-		return nil
-	}
-	if r.created == nil {
-		return []schemas.Expr{lang.Dot(schemas.Expr(r.main().name), f.Name)}
-	}
-	var parents []schemas.Expr
-	for _, b := range r.bindings {
-		if b.entity == f.target {
-			parents = append(parents, schemas.Expr(b.name))
-		}
-	}
-	for _, res := range l.resolvers(r) {
-		if res.target == f.target && res.input.likeness(f) > 0 {
-			parents = append(parents, res.expr)
-		}
-	}
-	return parents
 }

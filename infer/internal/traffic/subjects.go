@@ -110,3 +110,26 @@ func (l *learner) reach(s subject, c *call) []effect {
 func (e *entity) changes() bool {
 	return slices.ContainsFunc(e.fields, func(f *field) bool { return f.mutable && f.Computed == "" })
 }
+
+// noteWrites gives each record the calls that may have changed it: those that name it, or a record that points at it.
+func (l *learner) noteWrites() {
+	subjects := map[*route][]subject{}
+	for _, r := range l.routes {
+		subjects[r] = l.subjectsOf(r, true)
+	}
+	for _, c := range l.calls {
+		if !c.succeeded() || !c.route.writes() {
+			continue
+		}
+		for _, subject := range subjects[c.route] {
+			for _, e := range l.reach(subject, c) {
+				if !slices.Contains(e.record.writes, c) {
+					e.record.writes = append(e.record.writes, c)
+					if subject.via != nil {
+						e.record.spread = append(e.record.spread, c)
+					}
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,151 @@
+package main
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"io"
+	"io/fs"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"testing"
+
+	"holdout/internal/testenv"
+	"holdout/schemas"
+)
+
+func inExamples(parts ...string) string {
+	return filepath.Join(append([]string{"..", "..", "examples"}, parts...)...)
+}
+
+// copyOf infers a copy from all of a recording's history.
+func copyOf(t *testing.T, recording string, flags ...string) binary {
+	t.Helper()
+	var facts struct {
+		ExportTime string `json:"export_time"`
+	}
+	data, err := os.ReadFile(filepath.Join(recording, "facts.json"))
+	if err != nil || json.Unmarshal(data, &facts) != nil {
+		t.Fatalf("no facts in %s: %v", recording, err)
+	}
+	exports, _ := filepath.Glob(filepath.Join(recording, "export", "*.jsonl"))
+	b := binary{t.TempDir()}
+	b.run(t, append([]string{"ingest", "--as", "export", "--at", facts.ExportTime}, exports...)...)
+	b.run(t, "ingest", filepath.Join(recording, "history.har.gz"))
+	b.run(t, append([]string{"infer", "--hold-out", "0"}, flags...)...)
+	return b
+}
+
+func (b binary) replayed(t *testing.T, recording string) (report schemas.Fidelity) {
+	t.Helper()
+	if err := json.Unmarshal([]byte(b.run(t, "replay", "--json", filepath.Join(recording, "heldout.har.gz"))), &report); err != nil {
+		t.Fatal(err)
+	}
+	return report
+}
+
+var checkedCount = regexp.MustCompile(`(\d+) of 1000 answers matched`)
+
+// checkCopy gives how many held-out answers match for an outside client.
+func checkCopy(t *testing.T, recording string, flags ...string) int {
+	t.Helper()
+	needsTool(t, "python3", "python3", "--version")
+	args := append([]string{testenv.Shared(t, "tools", "check-copy"), recording, "--show", "5"}, flags...)
+	out, err := exec.Command("python3", args...).CombinedOutput()
+	count := checkedCount.FindSubmatch(out)
+	if err != nil || count == nil {
+		t.Fatalf("check-copy: %v\n%s", err, out)
+	}
+	n, _ := strconv.Atoi(string(count[1]))
+	return n
+}
+
+func TestRealServersFromOutside(t *testing.T) {
+	for _, c := range []struct {
+		name                string
+		unaided, overridden int
+	}{{"redmine", 968, 997}, {"gitea", 981, 991}} {
+		t.Run(c.name+" unaided", func(t *testing.T) {
+			recording := testenv.Shared(t, "traffic", c.name)
+			t.Parallel()
+			outside := checkCopy(t, recording)
+			b := copyOf(t, recording)
+			report := b.replayed(t, recording)
+			if outside < c.unaided || report.Total != 1000 || math.Abs(float64(report.Matched-outside)) > 10 {
+				t.Errorf("of 1000, %d match from outside (floor %d), and replay says %d of %d", outside, c.unaided, report.Matched, report.Total)
+			}
+			wantNoSecrets(t, b, recording)
+		})
+		t.Run(c.name+" with overrides", func(t *testing.T) {
+			recording := testenv.Shared(t, "traffic", c.name)
+			t.Parallel()
+			if outside := checkCopy(t, recording, "--overrides", inExamples(c.name, "overrides.yaml")); outside < c.overridden {
+				t.Errorf("%d of 1000 match; the floor is %d", outside, c.overridden)
+			}
+		})
+	}
+}
+
+var recordedSecret = regexp.MustCompile(`\b[0-9a-f]{40}\b|Redmine=[\w%-]{40}`)
+
+// wantNoSecrets searches what infer and replay stored. The tables and the model are plain bytes, and the
+// warehouse is read through SQL; pipelines' tests decode the log.
+func wantNoSecrets(t *testing.T, b binary, recording string) {
+	t.Helper()
+	stored := []byte(b.csv(t, "select * from fidelity"))
+	err := filepath.WalkDir(b.dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := os.ReadFile(path) //nolint:gosec // the test's own folder
+		stored = append(stored, data...)
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	secrets := map[string]bool{}
+	for _, name := range []string{"history.har.gz", "heldout.har.gz"} {
+		packed, _ := os.ReadFile(filepath.Join(recording, name))
+		reader, err := gzip.NewReader(bytes.NewReader(packed))
+		if err != nil {
+			t.Fatal(err)
+		}
+		har, _ := io.ReadAll(reader)
+		for _, secret := range recordedSecret.FindAll(har, 400) {
+			secrets[string(secret[len(secret)-40:])] = true
+		}
+	}
+	if len(secrets) < 4 {
+		t.Fatalf("only %d secrets were found to look for", len(secrets))
+	}
+	for secret := range secrets {
+		if bytes.Contains(stored, []byte(secret)) {
+			t.Errorf("the workspace holds the secret %.6s…", secret)
+		}
+	}
+}
+
+func TestTheExampleRecordingServesARealClient(t *testing.T) {
+	t.Parallel()
+	recording := inExamples("redmine", "recording")
+	b := copyOf(t, recording, "--overrides", inExamples("redmine", "overrides.yaml"))
+	if report := b.replayed(t, recording); report.Total != 1000 || report.Matched < 995 {
+		t.Errorf("%d of %d match", report.Matched, report.Total)
+	}
+	needsTool(t, "python-redmine", "python3", "-c", "import redminelib")
+	out, err := exec.Command("python3", inExamples("redmine", "client.py"), b.serve(t).URL, "example-key-of-jweiss").CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	wantText(t, "the client", string(out), `signed in as jweiss
+created: New Normal Billing & Invoices
+read back: In Progress Urgent 'Line one\r\nline two'
+journal: Raised by phone ['status_id', 'priority_id']
+first in the list: True
+`)
+}
