@@ -217,6 +217,9 @@ func (s *search) fixedOptions(form schemas.Filter, examples []*example, keep fun
 				add(schemas.OpEquals, lang.Literal(v), true, 4)
 			}
 		}
+		if set := shownSet(f, examples); form.Is != nil && len(set) > 1 {
+			add(schemas.OpEquals, lang.Literal(value.List(set...)), false, 3+float64(len(set)))
+		}
 		// A switch may narrow another parameter's search.
 		for _, other := range examples[0].Query.Names() {
 			if form.Is != nil && other != form.Param && f.Type == schemas.TypeText {
@@ -238,6 +241,20 @@ func fewValues(f Field, x *example) []value.V {
 		values = x.answered(f.Expr)[:1]
 	}
 	return slices.DeleteFunc(slices.Clone(values), func(v value.V) bool { return !v.IsScalar() || len(v.String()) > 100 })
+}
+
+// shownSet gives the values that a field has in the answered rows, if they are few: "open" may mean any of them.
+func shownSet(f Field, examples []*example) []value.V {
+	if f.Many || f.Cost > 0 || f.Type != schemas.TypeText && f.Type != schemas.TypeInteger {
+		return nil
+	}
+	var shown []value.V
+	for _, x := range examples {
+		shown = append(shown, x.answered(f.Expr)...)
+	}
+	set := explain.Distinct(shown, 6)
+	slices.SortFunc(set, value.Compare)
+	return set
 }
 
 // fixedSet is the last resort for a list that always shows the same few records, for no reason in their fields.

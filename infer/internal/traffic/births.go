@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"holdout/infer/internal/explain"
+	"holdout/infer/internal/words"
 	"holdout/internal/twin/lang"
 	"holdout/schemas"
 	"holdout/schemas/value"
@@ -21,13 +22,13 @@ type birth struct {
 // births are the records that writes made on the side, such as entries of a change journal.
 type births struct {
 	links []*field
-	// made has nil for a write that is known to have made none; one that can't be told is missing.
-	made map[birth]*record
+	// made has none for a write that is known to have made none; one that can't be told is missing.
+	made map[birth][]*record
 }
 
 // attributeBirths finds, for the records that no request asked for, the write that made each.
 func (l *learner) attributeBirths() births {
-	b := births{made: map[birth]*record{}}
+	b := births{made: map[birth][]*record{}}
 	for _, e := range l.entities {
 		unasked := slices.DeleteFunc(slices.Clone(e.records), func(r *record) bool {
 			return r.sights[0].inRow() || r.sights[0].call.created() == r && r.sights[0].call.route.created != nil
@@ -65,8 +66,9 @@ func (l *learner) listings(link *field) map[*record][]int {
 		if r.rows == nil || r.rows.nested.entity != link.entity || len(r.bindings) == 0 || r.bindings[len(r.bindings)-1].entity != link.target {
 			continue
 		}
+		plainest := slices.MinFunc(r.good, func(a, b *call) int { return len(a.query.Names()) - len(b.query.Names()) }).query
 		for _, c := range r.good {
-			if parent := r.bindings[len(r.bindings)-1].find(c); parent != nil && len(c.query.Names()) == 0 {
+			if parent := r.bindings[len(r.bindings)-1].find(c); parent != nil && c.query.Equal(plainest) {
 				listings[parent] = append(listings[parent], c.at)
 			}
 		}
@@ -79,7 +81,7 @@ func (l *learner) listings(link *field) map[*record][]int {
 
 // attribute matches children with writes on their parents, and reports whether most were matched.
 func (l *learner) attribute(b *births, link *field, children []*record, listings map[*record][]int) bool {
-	made := map[birth]*record{}
+	made := map[birth][]*record{}
 	for parent, events := range listings {
 		for _, w := range parent.writes {
 			if w.at <= events[len(events)-1] {
@@ -105,10 +107,13 @@ func (l *learner) attribute(b *births, link *field, children []*record, listings
 	for id, group := range groups {
 		matched += len(group)
 		for i, w := range writes[id] {
-			if key := (birth{w, id.parent, link}); len(group) != len(writes[id]) || made[key] != nil {
+			switch key := (birth{w, id.parent, link}); {
+			case made[key] == nil && len(writes[id]) == 1:
+				made[key] = group
+			case made[key] == nil && len(writes[id]) == len(group):
+				made[key] = group[i : i+1]
+			default:
 				unsure = append(unsure, key)
-			} else {
-				made[key] = group[i]
 			}
 		}
 	}
@@ -151,43 +156,81 @@ func (l *learner) suspects(child *record, link *field, parent *record, listings 
 	return found
 }
 
-// learnBirths gives the steps by which a write makes children of a subject.
+// learnBirths gives the steps by which a write makes children of a subject: one for each kind of child.
 func (l *learner) learnBirths(r *route, parent subject, effects []effect, b births) []schemas.Step {
 	var steps []schemas.Step
 	for _, link := range b.links {
 		if link.target != parent.entity {
 			continue
 		}
-		var told, children []effect
+		var (
+			told []effect
+			made [][]*record
+		)
 		for _, e := range effects {
-			if child, known := b.made[birth{e.call, e.record, link}]; known {
-				if told = append(told, e); child != nil {
-					children = append(children, effect{e.call, e.scope, child})
-				}
+			if children, known := b.made[birth{e.call, e.record, link}]; known {
+				told, made = append(told, e), append(made, children)
 			}
 		}
-		if len(children) == 0 {
-			continue
+		for _, children := range byKind(made, link.entity) {
+			if step, ok := l.learnBirth(r, parent, link, told, children); ok {
+				steps = append(steps, step)
+			}
 		}
-		judge := examplesOf(l, told, func(e effect) *lang.Scope { return e.scope })
-		makes := judge.Where(func(i int) bool { return b.made[birth{told[i].call, told[i].record, link}] != nil })
-		when := judge.Truth(makes, judge.Every(), conditions(judge, func() []explain.Guess { return l.outerSwitches(r, parent) })).Expr()
-		if when == "false" {
-			continue
-		}
-		step := schemas.Step{Each: parent.each, Create: link.entity.name}
-		if when != "true" {
-			step.When = when
-		}
-		t := l.newSetter(r, subject{entity: link.entity}, children, true)
-		self := &field{Field: schemas.Field{Name: link.Name, Type: link.Type}, entity: parent.entity, target: parent.entity}
-		t.context = append(t.context, feature{explain.Guess{Expr: parent.expr, Cost: 1.5}, self, link.Name, false})
-		t.parent = &parent
-		t.fill(&step)
-		link.entity.markBookkeeping(&step)
-		steps = append(steps, step)
 	}
 	return steps
+}
+
+// byKind gives, for each kind of child in the order in which they are made, the one that each write made
+// or nil. Where a write makes several, as one for each field changed, their labels tell the kinds apart.
+func byKind(made [][]*record, e *entity) [][]*record {
+	several := share(made, func(children []*record) bool { return len(children) > 1 }) > 0.02
+	labels := slices.DeleteFunc(slices.Clone(e.fields), func(f *field) bool {
+		always := !slices.ContainsFunc(made, func(children []*record) bool { return len(children) > 0 && children[0].first(f).IsNil() })
+		named := words.Has(f.Name, "type", "kind", "field", "action", "event", "property", "attribute", "name")
+		return !several || !always || !named || f.Type != schemas.TypeText || f.target != nil || explain.Distinct(f.values(), maxSlots) == nil
+	})
+	orders := make([][]string, len(made))
+	kinds := map[string][]*record{}
+	for i, children := range made {
+		for _, child := range children {
+			values, _ := wanted(labels, child.first)
+			kind := value.List(values...).Key()
+			if kinds[kind] == nil {
+				kinds[kind] = make([]*record, len(made))
+			}
+			if kinds[kind][i] == nil {
+				kinds[kind][i], orders[i] = child, append(orders[i], kind)
+			}
+		}
+	}
+	var ordered [][]*record
+	for _, kind := range mergeOrders(orders) {
+		ordered = append(ordered, kinds[kind])
+	}
+	return ordered
+}
+
+func (l *learner) learnBirth(r *route, parent subject, link *field, told []effect, children []*record) (schemas.Step, bool) {
+	judge := examplesOf(l, told, func(e effect) *lang.Scope { return e.scope })
+	makes := judge.Where(func(i int) bool { return children[i] != nil })
+	when := judge.Truth(makes, judge.Every(), conditions(judge, func() []explain.Guess { return l.outerSwitches(r, parent) })).Expr()
+	step := schemas.Step{Each: parent.each, Create: link.entity.name}
+	if when == "false" {
+		return step, false
+	}
+	if when != "true" {
+		step.When = when
+	}
+	var born []effect
+	for i := range makes.All {
+		born = append(born, effect{told[i].call, told[i].scope, children[i]})
+	}
+	t := l.newSetter(r, subject{entity: link.entity}, born, true)
+	t.context, t.parent = append(t.context, whole(parent.expr, parent.entity, 1.5)), &parent
+	t.fill(&step)
+	link.entity.markBookkeeping(&step)
+	return step, true
 }
 
 // markBookkeeping notes that the system makes these records, under keys that no caller is told.

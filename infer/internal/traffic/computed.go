@@ -14,7 +14,7 @@ import (
 // set or that stand before it, which rules out circles.
 func (l *learner) findComputed() {
 	for _, e := range l.entities {
-		changes := e.owner != nil || slices.ContainsFunc(l.routes, func(r *route) bool {
+		changes := e.owner != nil || e.grows() || slices.ContainsFunc(l.routes, func(r *route) bool {
 			return r.writes() && !r.deletes() && r.main() != nil && r.main().entity == e
 		})
 		richest := slices.MaxFunc(e.shapes, func(a, b *shape) int { return len(a.faithful) - len(b.faithful) })

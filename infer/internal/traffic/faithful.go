@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"holdout/infer/internal/words"
 	"holdout/schemas"
 	"holdout/schemas/value"
 )
@@ -101,7 +102,7 @@ func (l *learner) conflicts(histories [][]shownValue, members []*member) conflic
 				(now.member != before.member || before.call == nil || now.call.caller != before.call.caller)
 			personal := own.Equal(now.v) && !now.byWrite() && !before.byWrite()
 			// A count goes up and down by itself.
-			if quiet || (back || personal) && now.member.field.Type != schemas.TypeInteger {
+			if quiet || (back || personal) && now.member.field.Type != schemas.TypeInteger && !l.namedBetween(now.record, before.at, now.at) {
 				c.odd[now.member]++
 			}
 			if quiet && before.member != now.member {
@@ -110,6 +111,20 @@ func (l *learner) conflicts(histories [][]shownValue, members []*member) conflic
 		}
 	}
 	return c
+}
+
+// namedBetween reports whether a write between two events had the record's key in its path.
+func (l *learner) namedBetween(r *record, from, to int) bool {
+	writes := l.writesNaming[r.key.Key()]
+	i, _ := slices.BinarySearch(writes, from+1)
+	return i < len(writes) && writes[i] <= to && r.sights[0].shape.entity.isWritten(l.routes)
+}
+
+// isWritten guesses, before paths are understood, whether any write is about the entity.
+func (e *entity) isWritten(routes []*route) bool {
+	return slices.ContainsFunc(routes, func(r *route) bool {
+		return r.writes() && (words.Likeness(r.lastLiteral(), e.name) > 0 || r.single != nil && r.single.nested.entity == e)
+	})
 }
 
 func (s *sight) byWrite() bool { return s.call == nil || s.call.route.writes() }
@@ -156,10 +171,13 @@ func isPersonal(histories [][]shownValue, m *member) bool {
 }
 
 func (l *learner) countWrites() {
-	l.writesThrough = make([]int, len(l.events))
+	l.writesThrough, l.writesNaming = make([]int, len(l.events)), map[string][]int{}
 	for _, c := range l.calls {
 		if c.succeeded() && c.route.writes() {
 			l.writesThrough[c.at] = 1
+			for _, param := range c.path.Items() {
+				l.writesNaming[param.Key()] = append(l.writesNaming[param.Key()], c.at)
+			}
 		}
 	}
 	total := 0

@@ -45,6 +45,12 @@ func featuresOf(owner schemas.Expr, e *entity, cost float64, hops int, first fun
 	return found
 }
 
+// whole is a record itself as a feature, as if it were a reference to it.
+func whole(record schemas.Expr, e *entity, cost float64) feature {
+	self := &field{Field: schemas.Field{Name: string(record), Type: e.key.Type}, entity: e, target: e}
+	return feature{explain.Guess{Expr: record, Cost: cost}, self, self.Name, false}
+}
+
 // isTelling reports whether a field was seen with more than one value.
 func (f *field) isTelling() bool {
 	if f.telling == nil {

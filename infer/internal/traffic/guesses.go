@@ -57,6 +57,8 @@ func (t *setter) guesses(f *field, features []feature, want []value.V, known exp
 		guesses = append(guesses, t.timeGuesses(f, want, known)...)
 	case f.Type == schemas.TypeInteger:
 		guesses = append(guesses, t.numberGuesses(f)...)
+	case f.Type == schemas.TypeText && t.parent != nil:
+		guesses = append(guesses, costing(2, t.itemGuesses(false))...)
 	case f.Type == schemas.TypeText && t.created:
 		guesses = append(guesses, keyFormatGuess(f, want, known)...)
 	}

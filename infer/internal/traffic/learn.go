@@ -19,6 +19,8 @@ type learner struct {
 	calls  []*call
 	// writesThrough counts the events that may have changed a record, up to and including each event.
 	writesThrough []int
+	// writesNaming has, for each value of a parameter, the writes that had it in their path.
+	writesNaming map[string][]int
 	// exportEnds are the events that follow a run of exported rows.
 	exportEnds []int
 	origins    []string

@@ -138,3 +138,8 @@ func (l *learner) findRoles() {
 }
 
 func (s *sight) inRow() bool { return s.call == nil }
+
+// grows reports whether records that the export lacks came to be seen.
+func (e *entity) grows() bool {
+	return e.exported && countOf(e.records, func(r *record) bool { return !r.sights[0].inRow() }) >= 3
+}

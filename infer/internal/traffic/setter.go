@@ -64,13 +64,11 @@ func (l *learner) newSetter(r *route, s subject, effects []effect, created bool)
 		if b == r.main() && r.deletes() {
 			owner = lang.Call("before", owner)
 		}
-		self := &field{Field: schemas.Field{Name: b.name, Type: b.entity.key.Type}, entity: b.entity, target: b.entity}
-		t.context = append(t.context, feature{explain.Guess{Expr: schemas.Expr(b.name), Cost: 1}, self, b.name, false})
+		t.context = append(t.context, whole(schemas.Expr(b.name), b.entity, 1))
 		t.context = append(t.context, featuresOf(owner, b.entity, 3, 0, settled)...)
 	}
 	if e := l.callerEntity; e != nil {
-		self := &field{Field: schemas.Field{Name: "caller", Type: e.key.Type}, entity: e, target: e}
-		t.context = append(t.context, feature{explain.Guess{Expr: "caller", Cost: 1}, self, "caller", false})
+		t.context = append(t.context, whole("caller", e, 1))
 		t.context = append(t.context, featuresOf("caller", e, 4, 0, func(f *field) bool { return settled(f) && f.isTelling() })...)
 	}
 	return t
