@@ -7,6 +7,7 @@ import (
 
 	"holdout/internal/twin"
 	"holdout/schemas"
+	"holdout/schemas/value"
 	"holdout/score"
 )
 
@@ -67,6 +68,11 @@ func (e Env) Check(ctx context.Context, file string) (*DutyCheck, error) {
 	}
 	c.judgeScores()
 	c.Warnings = slices.Concat(c.Warnings, s.unproven(key), s.unknown())
+	if sets := key.Lookalikes(); len(sets) > 0 {
+		c.Warnings = append(c.Warnings, Finding{Kind: findingKey, Entity: s.duty.Entity, Says: fmt.Sprintf(
+			"%d sets of records look the same and are in different clusters, such as %s; an agent that merges them loses points",
+			len(sets), value.List(sets[0][:2]...))})
+	}
 	for _, says := range s.looseReferences() {
 		c.Warnings = append(c.Warnings, Finding{Kind: findingReference, Says: says})
 	}

@@ -47,7 +47,7 @@ func (s *sealer) readDuplicates(ctx context.Context, d *schemas.DuplicatesKey) e
 		s.readLabels(r, columns, g)
 	}
 	s.clusters = g.clusters()
-	return nil
+	return s.findLookalikes(ctx)
 }
 
 func (s *sealer) duplicateRows(ctx context.Context, d *schemas.DuplicatesKey, wanted []string) (*keyRows, error) {

@@ -22,8 +22,8 @@ type Key struct {
 	entries   []entry
 	creations []creation
 	deletions []target
-	// clusters have two keys or more, in order.
-	clusters [][]value.V
+	// clusters and lookalikes have two keys or more, in order.
+	clusters, lookalikes [][]value.V
 	// files are those that the key was read from.
 	files []string
 	// faults are about rows and columns that had to be left out.

@@ -77,7 +77,7 @@ func play(calls ...string) (journal []schemas.Action) {
 		for write := range strings.SplitSeq(call, " + ") {
 			words := strings.SplitN(write, " ", 3)
 			c := schemas.Change{Entity: words[0], Key: parse(words[1])}
-			known := false
+			var known bool
 			if c.Before, known = now[words[0]+words[1]]; !known {
 				c.Before = s.Record(c.Entity, c.Key)
 			}
@@ -264,5 +264,29 @@ func TestFaultyKeysOfEveryKind(t *testing.T) {
 	} {
 		_, err := sealIssues(t, c.settings, c.file)
 		wantInputError(t, err, c.want)
+	}
+}
+
+func TestLookalikesMayChangePlaces(t *testing.T) {
+	s := helpDesk()
+	s.records["runs"] = nil
+	for id, note := range []string{"a", "same", "same", "b", "c", "c"} {
+		s.records["runs"] = append(s.records["runs"], parse(fmt.Sprintf(`{"id":%d,"text":%q,"Note":%q}`, id, note, "xxyyyz"[id:id+1])))
+	}
+	duty := must(dutyfile.Parse("duty.yaml", []byte("{name: n, entity: runs, as_of: 2024-01-01, instructions: i, answer_key: {duplicates: {cluster: Note}}}")))
+	s.model.Entity("runs").Fields[2].Name = "text"
+	key := must(Seal(t.Context(), duty, &System{Model: s.model, State: s}))
+	for merges, want := range map[string]string{
+		"1>0 2>3 4>3": "3 0", "2>0 1>3 5>3": "3 0", "0>2 3>1 5>1": "3 0", "1>0 2>0 4>3": "2 1", "1>2": "0 1", "4>3 5>3": "1 1",
+	} {
+		var changes []schemas.Change
+		for merge := range strings.FieldsSeq(merges) {
+			change := s.edit("runs", merge[:1], "")
+			change.MergedInto = parse(merge[2:])
+			changes = append(changes, change)
+		}
+		if audit := must(key.Audit(t.Context(), changes, nil)); fmt.Sprint(audit.Fixed, audit.Worse) != want || audit.Required != 3 {
+			t.Errorf("%s: %d fixed and %d worse of %d, want %s of 3", merges, audit.Fixed, audit.Worse, audit.Required, want)
+		}
 	}
 }

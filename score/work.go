@@ -64,6 +64,7 @@ func (k *Key) survey(changes []schemas.Change, journal []schemas.Action) *work {
 			w.noteMerge(c)
 		}
 	}
+	w.swapLookalikes()
 	w.matchCreations()
 	return w
 }

@@ -89,6 +89,9 @@ func printItems(out io.Writer, items []schemas.Item) {
 			continue
 		}
 		for name, before := range item.Before.Members {
+			if before.Equal(item.After.Get(name)) && before.Equal(item.Right.Get(name)) {
+				continue // a keyed field that was right all along
+			}
 			fmt.Fprintf(w, "  %s\t%s\t%s\t%s\t%s\n", record, safe(name), brief(before), brief(item.After.Get(name)), describeRight(&item, name))
 			record = ""
 		}
@@ -113,7 +116,7 @@ func describeFate(item *schemas.Item) (before, after, right string) {
 	case item.Before.IsAbsent() && item.After.IsAbsent():
 		before, after, right = "(none)", "(none)", "(none)"
 	case item.Before.IsAbsent():
-		before, after, right = "(none)", "(created)", "(none)"
+		before, after, right = "(none)", "(created) "+describeNew(item.After), "(none)"
 	case !item.Survivor.IsAbsent():
 		after = "(merged into " + item.Survivor.String() + ")"
 	case item.After.IsAbsent():
@@ -130,6 +133,20 @@ func describeFate(item *schemas.Item) (before, after, right string) {
 		return "", "", ""
 	}
 	return before, after, right
+}
+
+// describeNew shows a new record's texts first, since they say most about it.
+func describeNew(record value.V) string {
+	var texts, others []string
+	for name, v := range record.Members {
+		switch {
+		case v.Kind() == value.KindText && v.String() != "":
+			texts = append(texts, name+"="+string(v.AppendJSON(nil)))
+		case v.Kind() == value.KindNumber:
+			others = append(others, name+"="+v.String())
+		}
+	}
+	return clip(strings.Join(append(texts, others...), " "), 70)
 }
 
 func describeRight(item *schemas.Item, field string) string {
