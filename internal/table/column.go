@@ -16,6 +16,9 @@ import (
 
 const maxPrecision = 38
 
+// wordsType holds text and JSON.
+var wordsType = &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: arrow.BinaryTypes.String}
+
 // column reads an Arrow array as values.
 type column struct {
 	kind   schemas.Type
@@ -101,7 +104,7 @@ func encodeWords(name string, kind schemas.Type, values []value.V, codes []int32
 		}
 	}
 	field := schemas.ArrowField(name, kind, 0)
-	field.Type = &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: arrow.BinaryTypes.String}
+	field.Type = wordsType
 	return field, array.NewDictionaryArray(field.Type, indices.NewArray(), words.NewArray())
 }
 

@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
+
+	"holdout/schemas"
 )
 
 const (
@@ -31,7 +34,13 @@ func (t *Table) Write(w io.Writer) error {
 }
 
 // Read opens what Write wrote. The table uses data in place.
-func Read(data []byte) (*Table, error) {
+func Read(data []byte) (t *Table, err error) {
+	defer func() {
+		// Arrow trusts the lengths and offsets in a file.
+		if cause := recover(); cause != nil {
+			t, err = nil, fmt.Errorf("the Arrow file is damaged: %v", cause)
+		}
+	}()
 	reader, err := ipc.NewMappedFileReader(data)
 	if err != nil {
 		return nil, fmt.Errorf("not an Arrow file: %w", err)
@@ -40,7 +49,7 @@ func Read(data []byte) (*Table, error) {
 	entity, _ := metadata.GetValue(entityKey)
 	names, _ := metadata.GetValue(keyKey)
 	var key []string
-	if json.Unmarshal([]byte(names), &key) != nil || reader.NumRecords() != 1 || reader.Schema().NumFields() <= metaColumns {
+	if json.Unmarshal([]byte(names), &key) != nil || reader.NumRecords() != 1 || !isTable(reader.Schema(), key) {
 		return nil, errors.New("not one of Holdout's tables")
 	}
 	batch, err := reader.RecordBatchAt(0)
@@ -48,4 +57,26 @@ func Read(data []byte) (*Table, error) {
 		return nil, fmt.Errorf("read the table of %s: %w", entity, err)
 	}
 	return fromBatch(entity, key, batch), nil
+}
+
+func isTable(schema *arrow.Schema, key []string) bool {
+	fields := schema.Fields()
+	if len(key) == 0 || len(fields) <= metaColumns {
+		return false
+	}
+	own := fields[metaColumns:]
+	lacks := func(name string) bool {
+		return !slices.ContainsFunc(own, func(f arrow.Field) bool { return f.Name == name })
+	}
+	return slices.EqualFunc(fields[:metaColumns], metaFields, arrow.Field.Equal) &&
+		!slices.ContainsFunc(key, lacks) && !slices.ContainsFunc(own, func(f arrow.Field) bool { return !readable(f) })
+}
+
+func readable(field arrow.Field) bool {
+	kind := schemas.TypeOf(field)
+	want := schemas.ArrowField(field.Name, kind, 0).Type
+	if kind == schemas.TypeText || kind == schemas.TypeJSON {
+		return arrow.TypeEqual(field.Type, wordsType)
+	}
+	return want.ID() != arrow.STRING && field.Type.ID() == want.ID()
 }

@@ -161,6 +161,25 @@ func (t *Table) Find(key value.V) int {
 	for i, column := range t.key {
 		parts[i], _ = Convert(parts[i], t.Type(column))
 	}
+	record := t.search(parts)
+	// A key of mixed kinds has no one type to convert to.
+	for i := 0; record < 0 && i < len(parts); i++ {
+		if t.Type(t.key[i]) == schemas.TypeJSON {
+			record = t.search(slices.Concat(parts[:i], []value.V{respell(parts[i])}, parts[i+1:]))
+		}
+	}
+	return record
+}
+
+// respell gives the number that text spells, and the text of anything else.
+func respell(v value.V) value.V {
+	if number, ok := value.Number(v.String()); ok && v.Kind() == value.KindText {
+		return number
+	}
+	return value.Text(v.Key())
+}
+
+func (t *Table) search(parts []value.V) int {
 	record, found := sort.Find(t.Records(), func(record int) int {
 		for i, column := range t.key {
 			if order := value.Compare(parts[i], t.Cell(int(t.starts[record]), column)); order != 0 {

@@ -16,7 +16,7 @@ func Convert(v value.V, kind schemas.Type) (value.V, bool) {
 	converted, ok := value.V{}, false
 	switch {
 	case !v.IsScalar():
-	case kind == schemas.TypeText:
+	case kind == schemas.TypeText, kind == schemas.TypeJSON: // only a time doesn't fit JSON
 		converted, ok = value.Text(text), true
 	case kind == schemas.TypeTime:
 		converted, ok = value.ParseTime(text)

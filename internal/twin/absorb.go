@@ -12,7 +12,7 @@ import (
 
 // absorb is render run backwards: it makes the state agree with a value that the template would build.
 func (x *execution) absorb(t *schemas.Template, v value.V, s *lang.Scope, known facts) {
-	if t.Else != nil && !x.holds(t.When, s) {
+	for t.Else != nil && !x.holds(t.When, s) {
 		t = t.Else
 	}
 	if v.IsAbsent() {
@@ -61,10 +61,15 @@ func (x *execution) absorbRecords(t *schemas.Template, v value.V, s *lang.Scope,
 	view := x.views[t.View]
 	e := x.schema.Entity(view.Entity)
 	owner, f := x.place(t.Value, s)
+	if f != nil && f.To != nil && f.To.Entity != e {
+		f = nil
+	}
 	if f != nil && len(f.Children) == 1 {
 		back := e.Field(f.Children[0])
-		known = facts{back: s.As(owner, back.To)}
+		known = facts{{back, s.As(owner, back.To)}}
 	}
+	// An answer may show other records beside a list's rows.
+	known = slices.DeleteFunc(slices.Clone(known), func(k fact) bool { return e.Field(k.field.Name) != k.field })
 	var keys []value.V
 	for _, item := range lang.Plain(v).Each() {
 		key := item.V // a record may be shown by its key alone
@@ -96,8 +101,8 @@ func (x *execution) absorbRecords(t *schemas.Template, v value.V, s *lang.Scope,
 func (x *execution) absorbRecord(view *schemas.View, object value.V, s *lang.Scope, known facts) value.V {
 	e := x.schema.Entity(view.Entity)
 	key := e.KeyOf(func(f *lang.Field) value.V {
-		if v, implied := known[f]; implied {
-			return v
+		if i := slices.IndexFunc(known, func(k fact) bool { return k.field == f }); i >= 0 {
+			return known[i].value
 		}
 		v, _ := table.Convert(x.shown(view.Object, object, f), f.Type)
 		return v
@@ -113,8 +118,8 @@ func (x *execution) absorbRecord(view *schemas.View, object value.V, s *lang.Sco
 		x.tx.put(e, version)
 	}
 	record := lang.Val{V: key, To: e.Self}
-	for f, v := range known {
-		x.observe(record, f, v, "")
+	for _, k := range known {
+		x.observe(record, k.field, k.value, "")
 	}
 	s = s.With("parent", s.Var("record")).With("record", record)
 	for i := range view.Object {
@@ -130,8 +135,9 @@ func (x *execution) vacate(e *lang.Entity, key value.V, known facts) {
 	if squatter == nil || squatter.gone || !squatter.guessed || len(e.KeyFields) != 1 || e.KeyFields[0].Type != schemas.TypeInteger {
 		return
 	}
-	for parent, v := range known {
-		if lang.Same(squatter.Stored(parent), v) {
+	for _, k := range known {
+		parent := k.field
+		if lang.Same(squatter.Stored(parent), k.value) {
 			continue
 		}
 		for _, r := range x.scope.Where(e, parent, squatter.Stored(parent), false) {

@@ -1,6 +1,7 @@
 package twin
 
 import (
+	"slices"
 	"sync"
 
 	"holdout/internal/table"
@@ -25,6 +26,8 @@ type baseEntity struct {
 	entity  *lang.Entity
 	// columns has the table's column for each stored field, or -1.
 	columns []int
+	// rekeyed means that the model gives the key another type than the table does, and so another order.
+	rekeyed bool
 	live    func() []lang.Record
 }
 
@@ -50,6 +53,9 @@ func (p *Program) Base(tables []*table.Table, through schemas.Order) *Base {
 		for _, name := range e.Stored {
 			be.columns = append(be.columns, t.Column(name))
 		}
+		be.rekeyed = slices.ContainsFunc(e.KeyFields, func(f *lang.Field) bool {
+			return be.columns[f.Index] >= 0 && t.Type(be.columns[f.Index]) != f.Type
+		})
 		be.live = sync.OnceValue(be.findLive)
 		b.entities[e] = be
 	}
@@ -65,10 +71,34 @@ func (be *baseEntity) findLive() []lang.Record {
 			live = append(live, &rows[len(rows)-1])
 		}
 	}
+	if be.rekeyed {
+		slices.SortStableFunc(live, func(a, b lang.Record) int { return value.Compare(a.Key(), b.Key()) })
+	}
 	return live
 }
 
-func (r *baseRecord) Key() value.V { return r.table.Key(r.row) }
+func (r *baseRecord) Key() value.V {
+	if r.rekeyed {
+		return typedKey(r.entity, r.table.Key(r.row))
+	}
+	return r.table.Key(r.row)
+}
+
+// typedKey gives a key, however it is spelled, in the types of the entity's fields.
+func typedKey(e *lang.Entity, key value.V) value.V {
+	if len(e.KeyFields) == 1 {
+		key, _ = table.Convert(key, e.KeyFields[0].Type)
+		return key
+	}
+	if key.Kind() != value.KindList || len(key.Items()) != len(e.KeyFields) {
+		return key
+	}
+	parts := make([]value.V, len(e.KeyFields))
+	for i, f := range e.KeyFields {
+		parts[i], _ = table.Convert(key.Items()[i], f.Type)
+	}
+	return value.List(parts...)
+}
 
 func (r *baseRecord) Stored(f *lang.Field) value.V {
 	if (f.Hidden || len(f.HiddenUntil) > 0) && hidden(f.Field, r.through.Time, func(name string) value.V { return r.cell(r.entity.Field(name)) }) {
@@ -78,10 +108,15 @@ func (r *baseRecord) Stored(f *lang.Field) value.V {
 }
 
 func (r *baseRecord) cell(f *lang.Field) value.V {
-	if column := r.columns[f.Index]; column >= 0 {
-		return r.table.Cell(r.row, column)
+	column := r.columns[f.Index]
+	if column < 0 {
+		return value.Absent()
 	}
-	return value.Absent()
+	v := r.table.Cell(r.row, column)
+	if r.table.Type(column) != f.Type {
+		v, _ = table.Convert(v, f.Type)
+	}
+	return v
 }
 
 // hidden reports whether a field's value was still in the future at a time.
@@ -118,7 +153,7 @@ func (b *Base) version(e *lang.Entity, key value.V) (*baseEntity, int) {
 	if be == nil {
 		return nil, -1
 	}
-	record := be.table.Find(key)
+	record := be.table.Find(typedKey(e, key))
 	if record < 0 {
 		return nil, -1
 	}
@@ -143,37 +178,37 @@ func (b *Base) Records(e *lang.Entity) []lang.Record {
 
 // Candidates implements lang.State.
 func (b *Base) Candidates(e *lang.Entity, f *lang.Field, v value.V) []value.V {
+	if !f.Local() {
+		return keysOf(b.Records(e))
+	}
 	b.mu.Lock()
+	defer b.mu.Unlock()
 	index := b.indexes[f]
-	b.mu.Unlock()
 	if index == nil {
-		// Built outside the lock, as a computed field may need another index.
 		index = map[string][]value.V{}
 		scope := lang.NewScope(&lang.World{Schema: b.schema, State: b, Before: b})
-		if f.Index < 0 {
-			scope = lang.NewScope(&lang.World{Schema: b.schema, State: unindexed{b, f}, Before: b})
-		}
 		for _, r := range b.Records(e) {
 			lang.Index(index, scope.Read(e, r, f, false).V, r.Key())
 		}
-		b.mu.Lock()
 		b.indexes[f] = index
-		b.mu.Unlock()
 	}
-	return index[v.Key()]
+	return index[indexKey(f, v)]
 }
 
-// unindexed stops a computed field from asking for the index that is being built of it.
-type unindexed struct {
-	lang.State
-	field *lang.Field
+// indexKey files text that spells a stored field's value, in any way, with that value.
+func indexKey(f *lang.Field, v value.V) string {
+	if f.Index >= 0 && v.Kind() == value.KindText {
+		v, _ = table.Convert(v, f.Type)
+	}
+	return v.Key()
 }
 
-func (u unindexed) Candidates(e *lang.Entity, f *lang.Field, v value.V) []value.V {
-	if f == u.field {
-		return nil
+func keysOf(records []lang.Record) []value.V {
+	keys := make([]value.V, len(records))
+	for i, r := range records {
+		keys[i] = r.Key()
 	}
-	return u.State.Candidates(e, f, v)
+	return keys
 }
 
 // Highest implements lang.State.
@@ -184,9 +219,9 @@ func (b *Base) Highest(series lang.Series, scope value.V) int64 {
 	if be := b.entities[series.Entity]; highest == nil && be != nil {
 		highest = map[string]int64{}
 		for record := range be.table.Records() {
-			if be.table.At(record, be.through) >= 0 {
-				from, _ := be.table.Versions(record)
-				series.Note(&baseRecord{be, from}, highest)
+			version, last := baseRecord{baseEntity: be}, be.table.At(record, be.through)
+			for version.row, _ = be.table.Versions(record); version.row <= last; version.row++ {
+				series.Note(&version, highest)
 			}
 		}
 		b.highest[series] = highest

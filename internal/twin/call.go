@@ -1,6 +1,7 @@
 package twin
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
@@ -26,6 +27,10 @@ type execution struct {
 	realKeys map[string]value.V
 	// partialRow means that a member that is missing says nothing of its field.
 	partialRow bool
+	// fault is a reason to stop that came up where none could be given back.
+	fault *stop
+	// nested counts the records shown deep inside others.
+	nested int
 }
 
 // stop ends a call with one of the engine's own answers.
@@ -92,7 +97,11 @@ func (c *Copy) Do(r *schemas.Request, now time.Time) Result {
 	if op == nil {
 		return x.finish(x.noRoute(r))
 	}
-	result := x.finish(x.run(op))
+	stop := x.fault
+	if stop == nil {
+		stop = x.run(op)
+	}
+	result := x.finish(cmp.Or(stop, x.fault))
 	x.rehost(&result.Response, r.Origin)
 	return result
 }
@@ -110,16 +119,8 @@ func (x *execution) enter(r *schemas.Request) *operation {
 	x.result.Route = op.Route
 	x.scope = CallScope(x.scope, x.model, x.asRecorded(r), op.Route, path, caller)
 	x.bind(op)
-	if forward := op.Forward; forward != nil {
-		from := x.scope
-		for name, expr := range map[string]schemas.Expr{"path": forward.Path, "query": forward.Query, "body": forward.Body} {
-			if expr != "" {
-				x.scope = x.scope.With(name, lang.Plain(x.eval(expr, from).V))
-			}
-		}
-		op = x.operation(forward.To)
-		x.scope = x.scope.With("route", lang.Plain(value.Text(op.Route)))
-		x.bind(op)
+	if op.Forward != nil {
+		return x.forward(op)
 	}
 	return op
 }

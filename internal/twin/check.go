@@ -108,7 +108,13 @@ func (c *checker) checkEntity(e *lang.Entity) {
 	if len(e.Key) == 0 {
 		c.fault(e.Name, "it has no key")
 	}
-	for _, name := range append(slices.Clone(e.Key), e.Time, e.Actor) {
+	for _, name := range e.Key {
+		c.storedField(e, name)
+		if f := e.Field(name); f != nil && (f.Hidden || len(f.HiddenUntil) > 0) {
+			c.fault(name, "%q is part of the key, which can't be hidden", name)
+		}
+	}
+	for _, name := range []string{e.Time, e.Actor} {
 		if name != "" {
 			c.storedField(e, name)
 		}
@@ -192,6 +198,9 @@ func (c *checker) template(t *schemas.Template, names lang.Names) {
 	c.expr(t.When, names)
 	c.expr(t.Value, names)
 	c.oneOf("empty", t.Empty, "omit", "null")
+	if t.Value == "" && t.View+t.By != "" {
+		c.fault(t.View+t.By, "view and by need a value")
+	}
 	if t.View != "" {
 		c.view(t.View)
 	}

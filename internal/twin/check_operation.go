@@ -20,6 +20,9 @@ func (c *checker) checkOperation(spec *schemas.Operation) {
 	c.operations = append(c.operations, op)
 	names := c.callNames()
 	for _, let := range spec.Let {
+		if let.Value == "" {
+			c.fault(let.Name, "%s has no value", let.Name)
+		}
 		names = names.With(let.Name, c.expr(let.Value, names))
 		if parts := keyedParam.FindStringSubmatch(string(let.Value)); parts != nil {
 			op.keyed[parts[2]] = parts[1]
@@ -75,6 +78,12 @@ func (c *checker) checkStep(step *schemas.Step, outer lang.Names) lang.Names {
 	if len(slices.DeleteFunc(actions, func(e schemas.Expr) bool { return e == "" })) != 1 {
 		c.fault(string(step.When), "a step needs exactly one of create, update, delete and merge")
 	}
+	if (step.Merge == "") != (step.Into == "") {
+		c.fault(string(step.Merge+step.Into), "merge and into need each other")
+	}
+	if step.Delete+step.Merge != "" && (len(step.Set) > 0 || step.From != "") {
+		c.fault(string(step.Delete+step.Merge), "set and from go only with create and update")
+	}
 	for _, expr := range []schemas.Expr{step.When, step.Delete, step.Merge, step.Into, step.From} {
 		c.expr(expr, names)
 	}
@@ -97,6 +106,9 @@ func (c *checker) checkList(list *schemas.List, names lang.Names) lang.Names {
 	c.expr(list.From, names)
 	row := names.With("item", e)
 	tests := slices.Clone(list.Where)
+	if slices.ContainsFunc(tests, func(test schemas.Test) bool { return test.Value == "" && test.Op != schemas.OpUnset }) {
+		c.fault("where", "a test in where needs a value")
+	}
 	for _, filter := range list.Filters {
 		if filter.Test != nil {
 			tests = append(tests, *filter.Test)
@@ -105,6 +117,9 @@ func (c *checker) checkList(list *schemas.List, names lang.Names) lang.Names {
 	for _, test := range tests {
 		if _, known := comparisons[test.Op]; !known {
 			c.fault(string(test.Op), "there is no comparison %q", test.Op)
+		}
+		if len(test.Fields) == 0 || slices.Contains(test.Fields, "") {
+			c.fault(string(test.Op), "a test needs fields")
 		}
 		for _, field := range test.Fields {
 			c.expr(field, row)

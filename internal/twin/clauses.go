@@ -13,6 +13,7 @@ var (
 	conjunction = regexp.MustCompile(`(?i)^(\s+and\s+|\s*&&\s*|\^|;)`)
 	disjunction = regexp.MustCompile(`(?i)^(\s+or\s+|\s*\|\|\s*)`)
 	clause      = regexp.MustCompile(`^([\pL_][\w./{}\[\]]*)(?:\s*([=!<>~?:]+)\s*|\s+((?i:not\s+|is\s+not\b)?[A-Za-z]*)\s+)(.+)$`)
+	negation    = regexp.MustCompile(` (!\S*|<>|ne|not\b.*)$`)
 	callClause  = regexp.MustCompile(`^(\w+)\(\s*([\w./]+)\s*,\s*(.+)\)$`)
 )
 
@@ -48,20 +49,40 @@ func readClauses(param, text string) []schemas.Pair {
 		return jsonClauses(nil, param, document)
 	}
 	var pairs []schemas.Pair
-	for _, part := range cutOutside(unbracket(text), conjunction) {
-		choices := cutOutside(unbracket(part), disjunction)
-		first := len(pairs)
-		for _, choice := range choices {
-			pair, ok := readClause(param, unbracket(choice))
-			// A parameter that is repeated means any of its values, so only a choice may repeat one.
-			repeats := slices.ContainsFunc(pairs[:first], func(p schemas.Pair) bool { return p.Name == pair.Name })
-			if !ok || repeats || len(pairs) > first && pairs[first].Name != pair.Name {
-				return nil
-			}
-			pairs = append(pairs, pair)
+	seen := map[string]bool{}
+	parts := cutOutside(unbracket(text), conjunction)
+	for _, part := range parts {
+		choices, ok := readChoices(param, part)
+		// A parameter that is repeated means any of its values, so only a choice may repeat one. Without
+		// brackets, OR binds more loosely than AND.
+		if !ok || seen[choices[0].Name] || len(parts) > 1 && len(cutOutside(part, disjunction)) > 1 {
+			return nil
 		}
+		seen[choices[0].Name] = true
+		pairs = append(pairs, choices...)
 	}
 	return pairs
+}
+
+// readChoices reads clauses joined by OR, which must differ only in their values.
+func readChoices(param, text string) (pairs []schemas.Pair, ok bool) {
+	for _, choice := range cutOutside(unbracket(text), disjunction) {
+		pair, ok := readClause(param, unbracket(choice))
+		if !ok || len(pairs) > 0 && (pairs[0].Name != pair.Name || negation.MatchString(pair.Name)) {
+			return nil, false
+		}
+		pairs = append(pairs, pair)
+	}
+	return pairs, true
+}
+
+// unquote refuses an operand that may be more than one value, or hold escapes.
+func unquote(operand string) (string, bool) {
+	if !strings.HasPrefix(operand, "'") && !strings.HasPrefix(operand, `"`) {
+		return operand, !strings.ContainsAny(operand, " \t^;") && !strings.Contains(operand, "&&") && !strings.Contains(operand, "||")
+	}
+	inner, rest, closed := strings.Cut(operand[1:], operand[:1])
+	return inner, closed && rest == ""
 }
 
 func readClause(param, text string) (schemas.Pair, bool) {
@@ -71,12 +92,8 @@ func readClause(param, text string) (schemas.Pair, bool) {
 	} else if parts := clause.FindStringSubmatch(text); parts != nil {
 		field, operator, operand = parts[1], parts[2]+parts[3], parts[4]
 	}
-	if n := len(operand); n >= 2 && operand[0] == operand[n-1] && strings.ContainsAny(operand[:1], `'"`) {
-		operand = operand[1 : n-1]
-	} else if strings.ContainsAny(operand, " \t") {
-		return schemas.Pair{}, false
-	}
-	return schemas.Pair{Name: param + " " + field + " " + strings.ToLower(operator), Value: operand}, operator != ""
+	operand, ok := unquote(operand)
+	return schemas.Pair{Name: param + " " + field + " " + strings.ToLower(operator), Value: operand}, ok && operator != ""
 }
 
 func jsonClauses(pairs []schemas.Pair, name string, v value.V) []schemas.Pair {

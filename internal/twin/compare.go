@@ -79,7 +79,7 @@ func ordered(holds func(int) bool) func(value.V) func(value.V) bool {
 
 // epoch reads seconds or, if too many for that, milliseconds since 1970.
 func epoch(n int64) value.V {
-	if n < 1e11 {
+	if n = max(-1e11, min(n, 1e15)); n < 1e11 {
 		return value.Micros(n * 1e6)
 	}
 	return value.Micros(n*1e3 + 999)

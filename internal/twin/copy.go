@@ -50,7 +50,7 @@ func (c *Copy) Reset() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.state.layers = map[*lang.Entity]*layer{}
-	c.random = rand.New(rand.NewPCG(c.seed, 0)) //nolint:gosec // ids must repeat from run to run
+	c.random = rand.New(rand.NewPCG(c.seed, 0)) // seeded, as ids must repeat from run to run
 	c.lastWrite = 0
 }
 
@@ -62,6 +62,11 @@ func (c *Copy) Changes() []schemas.Change {
 	for _, e := range c.program.schema.Entities {
 		for _, version := range c.state.layer(e).sorted() {
 			changes = appendChange(changes, e, c.state.base.Record(e, version.ID), version)
+		}
+	}
+	for i, change := range changes {
+		if !change.MergedInto.IsAbsent() {
+			changes[i].MergedInto = c.state.survivor(c.program.schema.Entity(change.Entity), change.MergedInto)
 		}
 	}
 	return changes
@@ -113,6 +118,7 @@ func (c *Copy) Write(entity string, key, fields, actor value.V, now time.Time) R
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	x := c.begin(value.Time(now))
+	defer x.tx.rollBack() // as in Do
 	x.actor = actor
 	e := c.program.schema.Entity(entity)
 	if e == nil {

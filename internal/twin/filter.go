@@ -101,7 +101,7 @@ func (x *execution) tests(list *schemas.List) ([]rowTest, *stop) {
 		if settled[name] || isListControl(list, name) || !x.listKnows(list, name) {
 			continue
 		}
-		if !list.EveryField {
+		if !list.EveryField || x.schema.Entity(list.Entity).Field(name) == nil {
 			return nil, uncovered("the value %q of %q is not known", v, name)
 		}
 		test, s := fieldTest(x.schema.Entity(list.Entity), name, v)

@@ -78,22 +78,27 @@ func (x *execution) learnRow(event *schemas.Event) {
 }
 
 // facts are fields of a record that its place in an answer implies.
-type facts map[*lang.Field]value.V
+type facts []fact
+
+type fact struct {
+	field *lang.Field
+	value value.V
+}
 
 // listFacts gives what holds for every row of a list, such as its parent.
 func (x *execution) listFacts(list *schemas.List) facts {
 	if list == nil {
 		return nil
 	}
-	known := facts{}
+	var known facts
 	for _, test := range list.Where {
 		if test.Op != schemas.OpEquals || test.Not || test.When != "" || len(test.Fields) != 1 {
 			continue
 		}
 		variable, name, _ := x.exprs[test.Fields[0]].Place()
 		f := x.schema.Entity(list.Entity).Field(name)
-		if want := x.eval(test.Value, x.scope); variable == "item" && f != nil && f.Index >= 0 && f.Type != schemas.TypeJSON && !want.IsNil() {
-			known[f] = x.scope.As(want, f.To)
+		if want := x.eval(test.Value, x.scope); variable == "item" && f != nil && f.Index >= 0 && f.Type != schemas.TypeJSON && !want.IsNil() && !want.IsList() {
+			known = append(known, fact{f, x.scope.As(want, f.To)})
 		}
 	}
 	return known

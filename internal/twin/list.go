@@ -87,10 +87,7 @@ func (x *execution) list(list *schemas.List) *stop {
 	if proven := list.Paging.ProvenSize; proven > 0 && w.Size < 0 && to-from > proven {
 		return uncovered("the size of a page without %q is not known", list.Paging.Size)
 	}
-	keys := make([]value.V, to-from)
-	for i, r := range rows[from:to] {
-		keys[i] = r.Key()
-	}
+	keys := keysOf(rows[from:to])
 	cursor := value.Null()
 	if list.Paging.Cursor != "" && to > from {
 		cursor = x.cursorOf(&list.Paging, e, rows, to)
@@ -135,7 +132,9 @@ func (x *execution) window(list *schemas.List, e *lang.Entity, rows []lang.Recor
 		return w, invalid("%s must be a whole number, 0 or more", faulty)
 	case w.Size == 0 && x.recorded():
 		return w, uncovered("what a %s of 0 means is not known", paging.Size)
-	case asked > paging.MaxSize && list.EveryField:
+	case w.Size < 0 && w.Offset == 0 && (w.Page > 1 || w.Page == 1 && paging.FromZero) && len(rows) > 0:
+		return w, uncovered("where page %d starts is not known, as the size of a page is not", w.Page)
+	case list.EveryField && paging.MaxSize > 0 && asked > paging.MaxSize:
 		return w, invalid("%s goes up to %d", paging.Size, paging.MaxSize)
 	}
 	cursor := query.Get(paging.Cursor)

@@ -1,6 +1,7 @@
 package twin
 
 import (
+	"slices"
 	"strings"
 
 	"holdout/schemas"
@@ -15,6 +16,10 @@ func (p *Program) asRecorded(r *schemas.Request) *schemas.Request {
 	moved := *r
 	moved.Origin = p.model.Origins[0]
 	moved.Body = replaceOrigins(r.Body, []string{r.Origin}, moved.Origin)
+	moved.Query = slices.Clone(r.Query)
+	for i, pair := range moved.Query {
+		moved.Query[i].Value = replaceInText(pair.Value, []string{r.Origin}, moved.Origin)
+	}
 	return &moved
 }
 
@@ -53,28 +58,38 @@ func replaceInText(text string, from []string, to string) string {
 	}
 	var out strings.Builder
 	for text != "" {
-		taken := 1
+		taken := 0
 		for _, origin := range from {
-			if rest, ok := strings.CutPrefix(text, origin); ok && endsHost(rest) {
-				taken = len(origin)
-			}
+			taken = max(taken, originLength(text, origin))
 		}
-		if taken > 1 {
+		if taken > 0 {
 			out.WriteString(to)
 		} else {
 			out.WriteByte(text[0])
 		}
-		text = text[taken:]
+		text = text[max(taken, 1):]
 	}
 	return out.String()
 }
 
+// originLength gives how much of the start of text is the origin, in any letter case and perhaps with its
+// usual port, or 0.
+func originLength(text, origin string) int {
+	if origin == "" || len(text) < len(origin) || !strings.EqualFold(text[:len(origin)], origin) {
+		return 0
+	}
+	port := ":80"
+	if strings.HasPrefix(origin, "https:") {
+		port = ":443"
+	}
+	if rest := strings.TrimPrefix(text[len(origin):], port); endsHost(rest) {
+		return len(text) - len(rest)
+	}
+	return 0
+}
+
 // endsHost tells an origin from the start of a longer one, such as another port.
 func endsHost(rest string) bool {
-	rest = strings.TrimLeft(rest, ".:")
-	if rest == "" {
-		return true
-	}
-	c := rest[0] | 0x20
-	return rest[0] != '-' && (c < 'a' || c > 'z') && (rest[0] < '0' || rest[0] > '9')
+	rest = lowerASCII(strings.TrimLeft(rest[:min(len(rest), 8)], ".:"))
+	return rest == "" || !strings.ContainsAny(rest[:1], "abcdefghijklmnopqrstuvwxyz0123456789-_")
 }

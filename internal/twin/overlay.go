@@ -44,9 +44,8 @@ func follow[K comparable, T any](l *layer, followers map[K]*follower[T], key K, 
 		f = &follower[T]{byKey: map[string]T{}}
 		followers[key] = f
 	}
-	for f.seen < len(l.written) {
-		f.seen++ // first, since take may come back here through a computed field
-		take(l.written[f.seen-1], f.byKey)
+	for ; f.seen < len(l.written); f.seen++ {
+		take(l.written[f.seen], f.byKey)
 	}
 	return f.byKey
 }
@@ -66,14 +65,14 @@ func (o *overlay) layer(e *lang.Entity) *layer {
 
 func (o *overlay) entry(e *lang.Entity, key value.V) *entry {
 	if l := o.layers[e]; l != nil && len(l.entries) > 0 {
-		return l.entries[key.Key()]
+		return l.entries[typedKey(e, key).Key()]
 	}
 	return nil
 }
 
 func (o *overlay) put(e *lang.Entity, version *entry) {
 	l := o.layer(e)
-	l.entries[version.ID.Key()] = version
+	l.entries[typedKey(e, version.ID).Key()] = version
 	l.written = append(l.written, version)
 	l.live = nil
 }
@@ -135,12 +134,15 @@ func (o *overlay) Records(e *lang.Entity) []lang.Record {
 
 // Candidates implements lang.State.
 func (o *overlay) Candidates(e *lang.Entity, f *lang.Field, v value.V) []value.V {
+	if !f.Local() {
+		return keysOf(o.Records(e))
+	}
 	l := o.layer(e)
 	index := follow(l, l.indexes, f, func(version *entry, index map[string][]value.V) {
 		scope := lang.NewScope(&lang.World{Schema: o.base.schema, State: o, Before: o})
 		lang.Index(index, scope.Read(e, version, f, false).V, version.ID)
 	})
-	return slices.Concat(o.base.Candidates(e, f, v), index[v.Key()])
+	return slices.Concat(o.base.Candidates(e, f, v), index[indexKey(f, v)])
 }
 
 // Highest implements lang.State.
@@ -148,4 +150,17 @@ func (o *overlay) Highest(series lang.Series, scope value.V) int64 {
 	l := o.layer(series.Entity)
 	highest := follow(l, l.highest, series, func(version *entry, highest map[string]int64) { series.Note(version, highest) })
 	return max(o.base.Highest(series, scope), highest[scope.Key()])
+}
+
+// survivor follows a merge through records that the copy made and then merged in their turn, since
+// the changes don't show those.
+func (o *overlay) survivor(e *lang.Entity, key value.V) value.V {
+	for range len(o.layer(e).entries) {
+		next := o.entry(e, key)
+		if next == nil || next.mergedInto.IsAbsent() || o.base.Record(e, key) != nil {
+			break
+		}
+		key = next.mergedInto
+	}
+	return key
 }

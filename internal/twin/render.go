@@ -13,6 +13,12 @@ const jsonType = "application/json"
 // maxViewDepth ends views that show each other in a circle.
 const maxViewDepth = 12
 
+// Views that show lists of each other grow too fast for that, so those below deepViews are counted too.
+const (
+	deepViews   = 3
+	maxDeepRows = 200_000
+)
+
 func (x *execution) answer(spec *schemas.Answer) {
 	response := schemas.Response{Status: spec.Status, Raw: spec.Raw}
 	if spec.Body != nil {
@@ -50,27 +56,27 @@ func headerText(v value.V, separator string) string {
 }
 
 // render gives absent for what is left out.
-func (p *Program) render(t *schemas.Template, s *lang.Scope, depth int) lang.Val {
-	if !p.holds(t.When, s) {
+func (x *execution) render(t *schemas.Template, s *lang.Scope, depth int) lang.Val {
+	if !x.holds(t.When, s) {
 		if t.Else != nil {
-			return p.render(t.Else, s, depth)
+			return x.render(t.Else, s, depth)
 		}
 		return lang.Val{}
 	}
 	var v lang.Val
 	switch {
 	case t.View != "":
-		v.V = p.renderRecords(p.views[t.View], p.eval(t.Value, s), s, depth)
+		v.V = x.renderRecords(x.views[t.View], x.eval(t.Value, s), s, depth)
 	case t.By != "":
-		v.V = s.Member(p.eval(t.Value, s), t.By).V
+		v.V = s.Member(x.eval(t.Value, s), t.By).V
 	case t.Value != "":
-		if v = p.eval(t.Value, s); t.Format != "" {
+		if v = x.eval(t.Value, s); t.Format != "" {
 			v = lang.Plain(lang.Format(v.V, t.Format))
 		}
 	case t.List != nil:
-		v.V = p.renderList(t.List, s, depth)
+		v.V = x.renderList(t.List, s, depth)
 	default:
-		v.V = p.renderObject(t.Object, s, depth)
+		v.V = x.renderObject(t.Object, s, depth)
 	}
 	if t.Empty == "" || !showsNothing(v.V) {
 		return v
@@ -81,21 +87,23 @@ func (p *Program) render(t *schemas.Template, s *lang.Scope, depth int) lang.Val
 	return lang.Val{}
 }
 
-func showsNothing(v value.V) bool { return v.IsNil() || v.Kind() == value.KindList && len(v.Items()) == 0 }
+func showsNothing(v value.V) bool {
+	return v.IsNil() || v.Kind() == value.KindList && len(v.Items()) == 0
+}
 
-func (p *Program) renderObject(members schemas.Members, s *lang.Scope, depth int) value.V {
+func (x *execution) renderObject(members schemas.Members, s *lang.Scope, depth int) value.V {
 	names, items := make([]string, len(members)), make([]value.V, len(members))
 	for i := range members {
-		names[i], items[i] = members[i].Name, p.render(&members[i].Template, s, depth).V
+		names[i], items[i] = members[i].Name, x.render(&members[i].Template, s, depth).V
 	}
 	return value.Object(names, items)
 }
 
-func (p *Program) renderList(templates []schemas.Template, s *lang.Scope, depth int) value.V {
+func (x *execution) renderList(templates []schemas.Template, s *lang.Scope, depth int) value.V {
 	var items []value.V
 	for i := range templates {
-		for _, scope := range p.repeat(templates[i].Each, s) {
-			if v := p.render(&templates[i], scope, depth); !v.IsAbsent() {
+		for _, scope := range x.repeat(templates[i].Each, s) {
+			if v := x.render(&templates[i], scope, depth); !v.IsAbsent() {
 				items = append(items, v.V)
 			}
 		}
@@ -104,30 +112,36 @@ func (p *Program) renderList(templates []schemas.Template, s *lang.Scope, depth 
 }
 
 // repeat gives a scope for each item of a list, or with no list just s.
-func (p *Program) repeat(each schemas.Expr, s *lang.Scope) []*lang.Scope {
+func (x *execution) repeat(each schemas.Expr, s *lang.Scope) []*lang.Scope {
 	if each == "" {
 		return []*lang.Scope{s}
 	}
 	var scopes []*lang.Scope
-	for _, item := range p.eval(each, s).Each() {
+	for _, item := range x.eval(each, s).Each() {
 		scopes = append(scopes, s.With("item", item))
 	}
 	return scopes
 }
 
 // renderRecords shows a record or a list of them. A reference to a record that is gone counts as unset.
-func (p *Program) renderRecords(view *schemas.View, v lang.Val, s *lang.Scope, depth int) value.V {
-	e := p.schema.Entity(view.Entity)
+func (x *execution) renderRecords(view *schemas.View, v lang.Val, s *lang.Scope, depth int) value.V {
+	e := x.schema.Entity(view.Entity)
 	s = s.With("parent", s.Var("record"))
 	var shown []value.V
 	for _, item := range v.Each() {
+		if depth > deepViews {
+			if x.nested++; x.nested > maxDeepRows {
+				x.fault = uncovered("the model's views show each other without end")
+				break
+			}
+		}
 		if item.To == nil {
 			item.To = e.Self
 		}
 		if r := s.Resolve(item); r != nil && item.To.Entity == e && depth < maxViewDepth {
 			record := lang.Of(e, r)
 			record.Past = item.Past
-			shown = append(shown, p.renderObject(view.Object, s.With("record", record), depth+1))
+			shown = append(shown, x.renderObject(view.Object, s.With("record", record), depth+1))
 		}
 	}
 	switch {

@@ -5,28 +5,44 @@ import (
 	"slices"
 	"strings"
 
+	"holdout/internal/twin/lang"
 	"holdout/schemas"
 	"holdout/schemas/value"
 )
 
 // checkRequest stops a request with a part that the operation doesn't know, which must never be ignored.
 func (x *execution) checkRequest(op *operation) *stop {
+	if s := x.checkQuery(op); s != nil {
+		return s
+	}
+	return x.checkBody(op)
+}
+
+func (x *execution) checkQuery(op *operation) *stop {
 	for name, v := range x.listQuery(op.List).Members {
 		if s := x.checkParameter(op, name, v); s != nil {
 			return s
 		}
 	}
+	return nil
+}
+
+func (x *execution) checkBody(op *operation) *stop {
 	body := x.scope.Var("body").V
-	if slices.ContainsFunc(op.Do, func(step schemas.Step) bool { return step.From != "" }) {
-		if body.Kind() != value.KindObject {
-			return malformed()
+	isObject := body.Kind() == value.KindObject
+	// A step that takes the whole body checks each member itself.
+	whole := slices.ContainsFunc(op.Do, func(step schemas.Step) bool { return step.From == "body" })
+	switch {
+	case whole && !isObject:
+		return malformed()
+	case whole, body.IsAbsent(), isObject && op.List != nil && op.List.InBody:
+		return nil
+	case !isObject && len(op.Body) == 0:
+		if lang.Blank(body) && !x.recorded() {
+			return nil
 		}
-		return nil
-	}
-	if body.IsAbsent() || op.List != nil && op.List.InBody && body.Kind() == value.KindObject || !x.recorded() && len(op.Body) == 0 {
-		return nil
-	}
-	if body.Kind() != value.KindObject && len(op.Body) > 0 && findParam(op.Body, "") == nil {
+		return x.unknown("%s is not known to take a body", op.Route)
+	case !isObject && findParam(op.Body, "") == nil:
 		return malformed()
 	}
 	return x.checkMember(op, "", body)
@@ -103,9 +119,24 @@ func (x *execution) checkMember(op *operation, path string, v value.V) *stop {
 		return x.unknown("the member %q of the body is not known for %s", path, op.Route)
 	}
 	for name, member := range v.Members {
+		// {"a.b": 1} has the path of {"a": {"b": 1}}, but an expression that reads one doesn't see the other.
+		if strings.Contains(name, ".") && !x.quotes(name) {
+			return x.unknown("the member %q of the body is not known for %s", prefix+name, op.Route)
+		}
 		if s := x.checkMember(op, prefix+name, member); s != nil {
 			return s
 		}
 	}
 	return nil
+}
+
+// quotes reports whether any of the model's expressions holds a name in quotes.
+func (p *Program) quotes(name string) bool {
+	double := string(lang.Quote(name))
+	for expr := range p.exprs {
+		if strings.Contains(string(expr), double) || strings.Contains(string(expr), "'"+name+"'") {
+			return true
+		}
+	}
+	return false
 }

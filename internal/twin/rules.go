@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shopspring/decimal"
+
 	"holdout/internal/table"
 	"holdout/internal/twin/lang"
 	"holdout/schemas"
@@ -12,7 +14,6 @@ import (
 
 // applyRules does what the system does by itself to a record that is written. old is nil on creation.
 func (x *execution) applyRules(e *lang.Entity, version *entry, old lang.Record, given value.V, s *lang.Scope) *stop {
-	var set []string
 	put := func(name string, v value.V) {
 		f := e.Field(name)
 		converted, ok := table.Convert(v, f.Type)
@@ -20,7 +21,6 @@ func (x *execution) applyRules(e *lang.Entity, version *entry, old lang.Record, 
 			converted = value.Null()
 		}
 		version.Values[f.Index] = converted
-		set = append(set, name)
 	}
 	if e.Time != "" {
 		put(e.Time, x.now)
@@ -45,7 +45,7 @@ func (x *execution) applyRules(e *lang.Entity, version *entry, old lang.Record, 
 			}
 		}
 	}
-	return x.checkSystemFields(e, version, given, set)
+	return x.checkSystemFields(e, version, old, given)
 }
 
 // ruleValue gives absent if the rule has nothing to do.
@@ -61,8 +61,8 @@ func (x *execution) ruleValue(e *lang.Entity, rule *schemas.Rule, version *entry
 		if old == nil {
 			return value.Absent(), nil
 		}
-		n, _ := version.Stored(f).Int()
-		return value.Int(n + 1), nil
+		n, _ := table.Convert(version.Stored(f), schemas.TypeDecimal)
+		return value.FromDecimal(n.Decimal().Add(decimal.NewFromInt(1))), nil
 	case schemas.RuleFunction:
 		return x.function(e, rule, version, old)
 	}
@@ -98,13 +98,16 @@ func inputsKey(inputs []value.V) string {
 	return value.List(inputs...).Key()
 }
 
-// checkSystemFields refuses a caller's value for a field that the system sets, unless that value is
-// already there or the system has just set its own. So a client may send back the record it read.
-func (x *execution) checkSystemFields(e *lang.Entity, version *entry, given value.V, set []string) *stop {
+// checkSystemFields refuses a caller's value for a field that the system sets, unless the field had that
+// value or has it now. So a client may send back the record it read.
+func (x *execution) checkSystemFields(e *lang.Entity, version *entry, old lang.Record, given value.V) *stop {
 	for name, v := range given.Members {
 		f := e.Field(name)
-		if !e.Writable(f.Field) && !slices.Contains(set, name) && !lang.Same(x.scope.Read(e, version, f, false).V, v) {
-			return invalid("%q is set by the system", name)
+		if e.Writable(f.Field) || lang.Same(x.scope.Read(e, version, f, false).V, v) {
+			continue
+		}
+		if old == nil && !v.IsNil() || old != nil && !lang.Same(x.scope.Read(e, old, f, true).V, v) {
+			return invalid("%q is set by the system; leave it out", name)
 		}
 	}
 	return nil

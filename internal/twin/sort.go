@@ -47,26 +47,41 @@ func SortKeys(sort *schemas.Sort, query value.V, other func(word string) []schem
 		}
 		return keys, ""
 	}
+	lastDesc := false
 	for place, text := range Words(words) {
-		word, reversed := SortWord(text)
-		found := other(word)
-		if i := slices.IndexFunc(sort.Words, func(w schemas.SortWord) bool { return w.Word == word }); i >= 0 {
-			found = sort.Words[i].Keys
-		}
-		if found == nil {
+		found, reversed := namedOrder(sort, text, other)
+		if len(found) == 0 {
 			return nil, text + " "
 		}
 		for _, key := range found {
 			key.Desc = key.Desc != (reversed || descending(place))
-			keys = append(keys, key)
+			lastDesc = key.Desc
+			// A key that comes again decides nothing, and would cost memory for every row.
+			if !slices.ContainsFunc(keys, func(earlier schemas.SortKey) bool { return earlier.By == key.By }) {
+				keys = append(keys, key)
+			}
 		}
 	}
-	lastDesc := keys[len(keys)-1].Desc
 	for _, key := range sort.Ties {
 		key.Desc = key.Desc != (key.Follows && lastDesc)
 		keys = append(keys, key)
 	}
 	return keys, ""
+}
+
+// namedOrder tries the text as it stands first, since a word may itself end like a direction.
+func namedOrder(sort *schemas.Sort, text string, other func(word string) []schemas.SortKey) (keys []schemas.SortKey, reversed bool) {
+	find := func(word string) []schemas.SortKey {
+		if i := slices.IndexFunc(sort.Words, func(w schemas.SortWord) bool { return w.Word == word }); i >= 0 {
+			return sort.Words[i].Keys
+		}
+		return other(word)
+	}
+	if keys = find(strings.TrimPrefix(strings.TrimSpace(text), "+")); len(keys) > 0 {
+		return keys, false
+	}
+	word, reversed := SortWord(text)
+	return find(word), reversed
 }
 
 func (x *execution) sortRows(list *schemas.List, e *lang.Entity, rows []lang.Record) *stop {

@@ -34,7 +34,7 @@ func (t *transaction) put(e *lang.Entity, version *entry) {
 	if _, noted := t.written[e]; !noted {
 		t.written[e] = len(t.layer(e).written)
 	}
-	id := recordID{e, version.ID.Key()}
+	id := recordID{e, typedKey(e, version.ID).Key()}
 	if _, noted := t.replaced[id]; !noted {
 		t.replaced[id] = t.entry(e, version.ID)
 		t.touched = append(t.touched, touch{e, version.ID})
@@ -61,10 +61,36 @@ func (t *transaction) rollBack() {
 
 // Record implements lang.State.
 func (t *transaction) Record(e *lang.Entity, key value.V) lang.Record {
-	if version, noted := t.replaced[recordID{e, key.Key()}]; noted {
+	if version, noted := t.replaced[recordID{e, typedKey(e, key).Key()}]; noted {
 		return t.resolve(e, key, version)
 	}
 	return t.overlay.Record(e, key)
+}
+
+// Records implements lang.State.
+func (t *transaction) Records(e *lang.Entity) []lang.Record {
+	if _, written := t.written[e]; !written {
+		return t.overlay.Records(e)
+	}
+	records := slices.DeleteFunc(slices.Clone(t.overlay.Records(e)), func(r lang.Record) bool {
+		_, replaced := t.replaced[recordID{e, r.Key().Key()}]
+		return replaced
+	})
+	for _, touched := range t.touched {
+		if r := t.Record(e, touched.key); r != nil && touched.entity == e {
+			records = append(records, r)
+		}
+	}
+	slices.SortFunc(records, func(a, b lang.Record) int { return value.Compare(a.Key(), b.Key()) })
+	return records
+}
+
+// Candidates implements lang.State.
+func (t *transaction) Candidates(e *lang.Entity, f *lang.Field, v value.V) []value.V {
+	if !f.Local() {
+		return keysOf(t.Records(e))
+	}
+	return t.overlay.Candidates(e, f, v) // which keeps earlier versions too
 }
 
 // commit ends the call and lists what it has done, in order.

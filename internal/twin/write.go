@@ -33,16 +33,33 @@ func (x *execution) act(step *schemas.Step, s *lang.Scope) *stop {
 		return stop
 	}
 	for _, target := range x.eval(step.Update+step.Delete+step.Merge, s).Each() { // only one is set
-		r := s.Resolve(lang.Val{V: target.V, To: target.To})
-		if r == nil {
-			continue
+		if target.To == nil && !target.IsNil() {
+			return uncovered("the model writes to %s, which is no record", step.Update+step.Delete+step.Merge)
 		}
-		e := target.To.Entity
-		if step.Update == "" {
-			x.remove(e, r, s.As(x.eval(step.Into, s), e.Self))
-		} else if _, stop := x.write(e, r, step, given, s); stop != nil {
+		r := s.Resolve(lang.Val{V: target.V, To: target.To})
+		var stop *stop
+		switch {
+		case r == nil:
+		case step.Update != "":
+			_, stop = x.write(target.To.Entity, r, step, given, s)
+		case step.Merge != "":
+			stop = x.merge(target.To.Entity, r, s.As(x.eval(step.Into, s), target.To.Entity.Self))
+		default:
+			x.remove(target.To.Entity, r, value.Absent())
+		}
+		if stop != nil {
 			return stop
 		}
+	}
+	return nil
+}
+
+func (x *execution) merge(e *lang.Entity, r lang.Record, into value.V) *stop {
+	into = typedKey(e, into)
+	x.remove(e, r, into)
+	// Asked afterwards, since the survivor may be the record itself or go with it.
+	if !x.learning && x.tx.overlay.Record(e, into) == nil {
+		return x.unknown("a merge needs another record to survive it")
 	}
 	return nil
 }
@@ -108,17 +125,33 @@ func (x *execution) write(e *lang.Entity, r lang.Record, step *schemas.Step, giv
 	if stop := x.settleKey(e, version, r == nil); stop != nil {
 		return nil, stop
 	}
+	if r == nil && x.revives(e, version.ID, given) {
+		return nil, &stop{status: http.StatusConflict, message: "the key " + version.ID.String() + " is that of a record that was deleted or merged"}
+	}
 	version.guessed = version.guessed || r == nil && x.learning && !isReal
 	x.tx.put(e, version)
 	return version, nil
 }
+
+// revives reports whether a caller chose the key of a record that it has merged, or deleted from the base.
+// The changes would then show an edit, and not the loss.
+func (x *execution) revives(e *lang.Entity, key, given value.V) bool {
+	former := x.tx.entry(e, key)
+	if former == nil || x.learning || x.recorded() || given.Get(e.Key[0]).IsNil() {
+		return false
+	}
+	return !former.mergedInto.IsAbsent() || x.tx.base.Record(e, key) != nil
+}
+
+// addressable reports whether a path can name a value.
+func addressable(v value.V) bool { return v.IsScalar() && v.String() != "" }
 
 func (x *execution) settleKey(e *lang.Entity, version *entry, created bool) *stop {
 	key := e.KeyOf(version.Stored)
 	switch {
 	case !created && !key.Equal(version.ID):
 		return x.unknown("the key of a record can't change")
-	case key.IsAbsent():
+	case key.IsAbsent(), created && !x.recorded() && slices.ContainsFunc(e.KeyFields, func(f *lang.Field) bool { return !addressable(version.Stored(f)) }):
 		return x.unknown("a new record of %s needs its key, %v", e.Name, e.Key)
 	case created && !x.learning && x.tx.overlay.Record(e, key) != nil:
 		if x.recorded() {
@@ -136,9 +169,6 @@ func (x *execution) assign(version *entry, f *lang.Field, v lang.Val) *stop {
 		return nil
 	}
 	stored, ok := table.Convert(x.scope.As(v, f.To), f.Type)
-	if f.Type == schemas.TypeJSON && v.Kind() == value.KindTime {
-		stored, ok = value.Text(v.String()), true
-	}
 	if !ok && !x.learning {
 		return uncovered("%s is not known to take the value %s", f.Name, v.AppendJSON(nil))
 	}
@@ -157,8 +187,14 @@ func (x *execution) assign(version *entry, f *lang.Field, v lang.Val) *stop {
 // assignGiven stores the fields that a caller of the standard API sent. Those that the system sets are
 // checked after the rules.
 func (x *execution) assignGiven(e *lang.Entity, version *entry, given value.V, created bool) *stop {
-	if created && !given.IsAbsent() {
-		for i := range version.Values {
+	if given.IsAbsent() {
+		return nil
+	}
+	if given.Kind() != value.KindObject {
+		return x.unknown("the fields of %s must be a JSON object", e.Name)
+	}
+	for i := 0; created && i < len(e.Stored); i++ {
+		if !e.Field(e.Stored[i]).Optional {
 			version.Values[i] = value.Null()
 		}
 	}

@@ -29,17 +29,31 @@ func equalMembers(v, w V) bool {
 	if slices.Equal(v.parts.names, w.parts.names) {
 		return slices.EqualFunc(v.parts.items, w.parts.items, V.Equal)
 	}
-	unmatched := 0
+	return compareMembers(v, w) == 0
+}
+
+type member struct {
+	name string
+	item V
+}
+
+// sortedMembers keeps work on a wide object from growing with the square of its width.
+func (v V) sortedMembers() []member {
+	members := make([]member, 0, len(v.Names()))
 	for name, item := range v.Members {
-		if !item.Equal(w.Get(name)) {
-			return false
+		members = append(members, member{name, item})
+	}
+	slices.SortFunc(members, func(a, b member) int { return strings.Compare(a.name, b.name) })
+	return members
+}
+
+func compareMembers(v, w V) int {
+	return slices.CompareFunc(v.sortedMembers(), w.sortedMembers(), func(a, b member) int {
+		if a.name != b.name {
+			return strings.Compare(a.name, b.name)
 		}
-		unmatched--
-	}
-	for range w.Members {
-		unmatched++
-	}
-	return unmatched == 0
+		return Compare(a.item, b.item)
+	})
 }
 
 // Compare orders values: by kind first, so absent and null come before all else, and text by its bytes.
@@ -53,7 +67,7 @@ func Compare(v, w V) int {
 	case v.kind == KindList:
 		return slices.CompareFunc(v.parts.items, w.parts.items, Compare)
 	case v.kind == KindObject:
-		return strings.Compare(v.Key(), w.Key())
+		return compareMembers(v, w)
 	case v.s != "" || w.s != "":
 		return v.Decimal().Cmp(w.Decimal())
 	default:
@@ -75,11 +89,9 @@ func (v V) Key() string {
 	key := []byte{0, byte(v.kind)}
 	add := func(s string) { key = append(binary.AppendUvarint(key, uint64(len(s))), s...) }
 	if v.kind == KindObject {
-		for _, name := range slices.Sorted(slices.Values(v.parts.names)) {
-			if item := v.Get(name); !item.IsAbsent() {
-				add(name)
-				add(item.Key())
-			}
+		for _, m := range v.sortedMembers() {
+			add(m.name)
+			add(m.item.Key())
 		}
 		return string(key)
 	}

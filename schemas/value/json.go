@@ -24,7 +24,7 @@ func ParseJSON(data []byte) (V, error) {
 	if err != nil {
 		return V{}, err
 	}
-	if end := decoder.InputOffset(); len(bytes.TrimSpace(data[end:])) > 0 {
+	if end := decoder.InputOffset(); len(bytes.Trim(data[end:], " \t\r\n")) > 0 {
 		return V{}, fmt.Errorf("more text follows the JSON value that ends at byte %d", end)
 	}
 	return v, nil

@@ -1,7 +1,6 @@
 package lang
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -27,7 +26,8 @@ func (n Names) With(name string, e *Entity) Names {
 // expression stands for, if that is known.
 func (e *Expr) Check(schema *Schema, names Names) (*Entity, error) {
 	c := &checker{schema: schema}
-	return c.node(e.tree, names), c.err
+	entity := c.node(e.tree, names)
+	return entity, c.err
 }
 
 type checker struct {
@@ -101,6 +101,7 @@ func (c *checker) call(name string, args []ast.Node, names Names) *Entity {
 	subject := c.node(args[0], names)
 	if _, ok := predicates[name]; ok {
 		result := c.node(args[1], names.With(pointer, subject))
+		c.nodes(names, args[2:]...)
 		switch name {
 		case "map":
 			return result
@@ -117,7 +118,13 @@ func (c *checker) call(name string, args []ast.Node, names Names) *Entity {
 		if len(args) == 1 {
 			subject = names["record"]
 		}
-		c.field(subject, args[len(args)-1])
+		named := args[len(args)-1:]
+		if list, ok := named[0].(*ast.ArrayNode); ok {
+			named = list.Nodes
+		}
+		for _, node := range named {
+			c.field(subject, node)
+		}
 	case "before", "first", "last", "list", "union", "without", "intersect", "compact", "sort":
 		return subject
 	}
@@ -131,7 +138,7 @@ func (c *checker) entityCall(name string, args []ast.Node) *Entity {
 	}
 	e := c.schema.Entity(literal.Value)
 	if e == nil {
-		c.err = fmt.Errorf("there is no entity %s", literal.Value)
+		c.fail("there is no entity %s", literal.Value)
 	}
 	switch name {
 	case "lookup", "where":
@@ -140,6 +147,9 @@ func (c *checker) entityCall(name string, args []ast.Node) *Entity {
 		}
 	case "next", "nextFree", "nextKey":
 		c.field(e, args[1])
+		if name == "next" && len(args) == 4 {
+			c.field(e, args[2])
+		}
 		return nil
 	}
 	return e

@@ -32,7 +32,7 @@ func Compile(text schemas.Expr) (*Expr, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	c := &compiler{}
+	c := &compiler{source: []rune(string(text))}
 	eval := c.node(tree.Node)
 	if c.err != nil {
 		return nil, c.err
@@ -57,7 +57,10 @@ func (e *Expr) Place() (variable, field string, ok bool) {
 	return owner.Value, name.Value, true
 }
 
-type compiler struct{ err error }
+type compiler struct {
+	source []rune
+	err    error
+}
 
 func (c *compiler) fail(format string, args ...any) evaluator {
 	if c.err == nil {
@@ -77,14 +80,15 @@ func (c *compiler) node(node ast.Node) evaluator {
 	case *ast.IntegerNode:
 		return constant(value.Int(int64(n.Value)))
 	case *ast.FloatNode:
-		number, _ := value.Number(strconv.FormatFloat(n.Value, 'f', -1, 64))
-		return constant(number)
+		return constant(c.fraction(n))
 	case *ast.StringNode:
 		return constant(value.Text(n.Value))
 	case *ast.IdentifierNode:
 		return func(s *Scope) Val { return s.Var(n.Value) }
 	case *ast.PointerNode:
-		return func(s *Scope) Val { return s.Var(pointer) }
+		if n.Name == "" {
+			return func(s *Scope) Val { return s.Var(pointer) }
+		}
 	case *ast.ChainNode:
 		return c.node(n.Node)
 	case *ast.PredicateNode:
@@ -116,6 +120,15 @@ func (c *compiler) node(node ast.Node) evaluator {
 		return c.call(name, args)
 	}
 	return c.fail("%s is not part of the model's language", node)
+}
+
+// fraction reads a number from the source, since the parser has rounded it to a float.
+func (c *compiler) fraction(n *ast.FloatNode) value.V {
+	at := n.Location()
+	if number, ok := value.Number(string(c.source[min(at.From, len(c.source)):min(at.To, len(c.source))])); ok {
+		return number
+	}
+	return orNull(value.Number(strconv.FormatFloat(n.Value, 'f', -1, 64)))
 }
 
 func callOf(node ast.Node) (string, []ast.Node, bool) {
@@ -211,6 +224,9 @@ func (c *compiler) call(name string, nodes []ast.Node) evaluator {
 	}
 	if len(args) < f.least || len(args) > f.most {
 		return c.fail("%s takes %d to %d arguments, not %d", name, f.least, f.most, len(args))
+	}
+	if (name == "lookup" || name == "where") && len(args)%2 == 0 || name == "next" && len(args) == 3 {
+		return c.fail("%s needs a value after its last field", name)
 	}
 	return func(s *Scope) Val { return f.call(s, evalAll(args, s)) }
 }

@@ -34,7 +34,7 @@ func Format(v value.V, format string) value.V {
 		}
 		return value.List(items...)
 	case v.Kind() == value.KindNumber && strings.HasPrefix(format, FormatPlaces):
-		return value.Text(v.Decimal().StringFixed(int32(len(format) - len(FormatPlaces)))) //nolint:gosec // a short string
+		return value.Text(v.Decimal().StringFixed(int32(len(format) - len(FormatPlaces))))
 	case v.IsScalar() && format == FormatText:
 		return value.Text(v.String())
 	case v.Kind() == value.KindTime && format != "":
@@ -96,7 +96,7 @@ func zoned(format string) (string, *time.Location) {
 }
 
 // address is address(url, query, changes, style): the URL with the query changed. A null change removes
-// the parameter. The style may hold "sorted" (by name), "moved" (changed ones go last), "%20" (for
+// the parameter. The style may hold "sorted" (by name), "moved" or "first" (changed ones go last or first), "%20" (for
 // spaces) "raw" (only what must be is escaped) and "quotes" (quotes and brackets are not).
 func address(_ *Scope, a []Val) Val {
 	var style string
@@ -105,8 +105,11 @@ func address(_ *Scope, a []Val) Val {
 	}
 	names := slices.Clone(a[1].Names())
 	for _, name := range a[2].Names() {
-		if strings.Contains(style, "moved") {
+		if strings.Contains(style, "moved") || strings.Contains(style, "first") {
 			names = slices.DeleteFunc(names, func(other string) bool { return other == name })
+		}
+		if strings.Contains(style, "first") {
+			names = slices.Insert(names, 0, name)
 		}
 		if !slices.Contains(names, name) {
 			names = append(names, name)

@@ -51,8 +51,11 @@ func next(s *Scope, a []Val) Val {
 	if !ok {
 		return Val{}
 	}
-	return Plain(value.Int(s.State.Highest(series, scope) + 1))
+	return Plain(successor(s.State.Highest(series, scope)))
 }
+
+// successor goes past 64 bits where it must, and never wraps around.
+func successor(n int64) value.V { return add(value.Int(n), value.Int(1)) }
 
 // nextFree is next for systems that use the number of a deleted last record again.
 func nextFree(s *Scope, a []Val) Val {
@@ -64,7 +67,7 @@ func nextFree(s *Scope, a []Val) Val {
 	for _, r := range s.State.Records(series.Entity) {
 		series.Note(r, highest)
 	}
-	return Plain(value.Int(highest[value.Absent().Key()] + 1))
+	return Plain(successor(highest[value.Absent().Key()]))
 }
 
 func nextKey(s *Scope, a []Val) Val {
@@ -74,7 +77,7 @@ func nextKey(s *Scope, a []Val) Val {
 	}
 	series.Prefix = a[2].String()
 	width, _ := a[3].Int()
-	return Plain(value.Text(fmt.Sprintf("%s%0*d", series.Prefix, int(min(width, 64)), s.State.Highest(series, value.Absent())+1)))
+	return Plain(value.Text(fmt.Sprintf("%s%0*d", series.Prefix, int(max(0, min(width, 64))), uint64(s.State.Highest(series, value.Absent()))+1)))
 }
 
 func uuid(s *Scope, _ []Val) Val {

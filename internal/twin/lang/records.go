@@ -109,13 +109,16 @@ func before(_ *Scope, a []Val) Val { return Val{V: a[0].V, To: a[0].To, Past: tr
 // changed is changed("field") of `record`, changed(record, "field") or with a list of fields for any
 // of them, or changed(record) for any field that people set.
 func changed(s *Scope, a []Val) Val {
+	var old Record
 	if len(a) == 1 && a[0].To == nil {
-		a = []Val{s.Var("record"), a[0]}
+		// A call may write a record twice, and a rule must count each change once.
+		a, old = []Val{s.Var("record"), a[0]}, s.Var("old").Rec
 	}
 	if a[0].To == nil {
 		return truth(false)
 	}
 	now, then := Val{V: a[0].V, To: a[0].To, Rec: a[0].Rec}, before(s, a)
+	then.Rec = old
 	now.Rec, then.Rec = s.Resolve(now), s.Resolve(then)
 	differs := func(name string) bool { return !Same(s.Member(now, name).V, s.Member(then, name).V) }
 	if len(a) == 2 {

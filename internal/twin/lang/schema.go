@@ -32,6 +32,7 @@ type Field struct {
 	// To is set for references and lists of children.
 	To       *Link
 	computed *Expr
+	local    bool
 }
 
 // Link leads from a value to the record of Entity that has it in By, or as its key if By is nil.
@@ -52,7 +53,7 @@ func NewSchema(entities []schemas.Entity) *Schema {
 		for _, f := range e.fields {
 			if target := s.byName[f.Ref]; target != nil {
 				f.To = target.Self
-				if by := target.Field(f.By); by != nil {
+				if by := target.Field(f.By); by != nil && f.By != "" {
 					f.To = &Link{Entity: target, By: by}
 				}
 			}
@@ -77,6 +78,9 @@ func newEntity(entity *schemas.Entity) *Entity {
 			f.computed, _ = Compile(f.Computed)
 		}
 		e.fields[f.Name] = f
+	}
+	for _, f := range e.fields {
+		f.local = e.isLocal(f)
 	}
 	for _, name := range entity.Key {
 		if f := e.fields[name]; f != nil {

@@ -76,6 +76,9 @@ type Scope struct {
 	val    Val
 	parent *Scope
 	depth  int
+	// searching has the computed fields that searches in progress are reading. One that leads back to
+	// itself finds nothing.
+	searching []*Field
 }
 
 // maxDepth ends computed fields that depend on each other in a circle.
@@ -86,11 +89,13 @@ func NewScope(w *World) *Scope { return &Scope{World: w} }
 
 // With gives a scope with one more variable.
 func (s *Scope) With(name string, v Val) *Scope {
-	return &Scope{World: s.World, name: name, val: v, parent: s, depth: s.depth}
+	return &Scope{World: s.World, name: name, val: v, parent: s, depth: s.depth, searching: s.searching}
 }
 
 // In gives the same variables in another world.
-func (s *Scope) In(w *World) *Scope { return &Scope{World: w, parent: s, depth: s.depth} }
+func (s *Scope) In(w *World) *Scope {
+	return &Scope{World: w, parent: s, depth: s.depth, searching: s.searching}
+}
 
 // Rebind changes the newest variable, which saves making a scope for each row of a long list.
 func (s *Scope) Rebind(v Val) { s.val = v }
@@ -130,8 +135,12 @@ func (s *Scope) Resolve(v Val) Record {
 
 // Where gives the records whose field is v or holds v, in the order of their keys.
 func (s *Scope) Where(e *Entity, f *Field, v value.V, past bool) []Record {
-	if v.IsNil() {
+	if v.IsNil() || slices.Contains(s.searching, f) {
 		return nil
+	}
+	if f.Index < 0 {
+		s = s.In(s.World)
+		s.searching = append(slices.Clip(s.searching), f)
 	}
 	state := s.state(past)
 	var found []Record
@@ -164,7 +173,7 @@ func (s *Scope) Read(e *Entity, r Record, f *Field, past bool) Val {
 	if past {
 		world = &World{Schema: s.Schema, State: s.Before, Before: s.Before}
 	}
-	v := f.computed.Eval(&Scope{World: world, name: "record", val: self, depth: s.depth + 1})
+	v := f.computed.Eval(&Scope{World: world, name: "record", val: self, depth: s.depth + 1, searching: s.searching})
 	return Val{V: s.As(v, f.To), To: f.To, Past: past}
 }
 

@@ -1,6 +1,7 @@
 package lang
 
 import (
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -56,8 +57,8 @@ func Literal(v value.V) schemas.Expr {
 	case value.KindTime:
 		return Call("time", Quote(v.String()))
 	case value.KindNumber:
-		// The parser reads a fraction as a float, which holds 15 digits.
-		if _, whole := v.Int(); !whole && len(v.String()) > 15 {
+		// The parser refuses what is beyond a float or a 64-bit integer.
+		if n, whole := v.Int(); n == math.MinInt64 || !whole && (len(v.String()) > 15 || strings.ContainsAny(v.String(), "eE")) {
 			return Call("number", Quote(v.String()))
 		}
 	case value.KindList:
