@@ -2,115 +2,114 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"os"
-	"regexp"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"holdout/internal/practice"
+	"holdout/pipelines"
+	"holdout/schemas"
 )
 
 const (
 	// demoDir keeps invented records out of the user's own workspace.
-	demoDir          = ".holdout-demo"
-	demoAgentName    = "demo-agent"
-	demoSummaryQuery = "select distinct agent, floor(score * 10) / 10 as score, floor(raw_score * 10) / 10 as raw_score, fixed, missed, worse from runs order by agent"
+	demoDir     = ".holdout-demo"
+	demoHoldOut = 0.25
 )
 
 func demoCommand(g *globals) *cobra.Command {
 	var asJSON bool
+	parts := []string{practice.CRM, practice.HelpDesk}
 	command := &cobra.Command{
-		Use:   "demo",
-		Short: "Do the whole job on an invented help desk",
-		Long: "Demo generates a help desk's history, builds and proves a copy, and audits a careful, a careless and\n" +
-			"an idle agent. It works in " + demoDir + ", or in a --dir that holds nothing else, and can be repeated.",
-		Example: "  holdout demo",
-		Args:    cobra.NoArgs,
-		RunE: func(c *cobra.Command, _ []string) error {
+		Use:   "demo [crm|helpdesk]",
+		Short: "Do the whole job on an invented CRM and help desk",
+		Long: "Demo records a small CRM, builds and proves a copy, and audits a careful, a careless and a lying agent.\n" +
+			"Then it does the same from a help desk's history, with a careful, a careless and an idle agent.\n" +
+			"It works in " + demoDir + ", or in a --dir that holds nothing else, and can be repeated.",
+		Example:   "  holdout demo\n  holdout demo crm --json",
+		ValidArgs: parts,
+		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
+		RunE: func(c *cobra.Command, systems []string) error {
 			if !c.Flags().Changed("dir") {
 				g.dir = demoDir
 			}
-			return (&demo{globals: g, asJSON: asJSON}).show(c.Context())
+			if len(systems) == 0 {
+				systems = parts
+			}
+			d := &demo{env: g.env(), story: story{g.stdout}, json: io.Discard}
+			if asJSON {
+				d.story.out, d.json = io.Discard, g.stdout
+			}
+			return d.show(c.Context(), systems)
 		},
 	}
-	command.Flags().BoolVar(&asJSON, "json", false, "print only the three runs, a line of JSON each")
+	command.Flags().BoolVar(&asJSON, "json", false, "print only the runs, a line of JSON each")
 	return command
 }
 
-// demo runs the same commands as a user would.
+// demo calls the same pipelines as the commands do.
 type demo struct {
-	*globals
-	asJSON bool
+	env   pipelines.Env
+	story story
+	json  io.Writer
 }
 
-func (d *demo) show(ctx context.Context) error {
+// demoRun is a run's line of JSON.
+type demoRun struct {
+	runSummary
+	System   string        `json:"system"`
+	Agent    string        `json:"agent"`
+	Fidelity schemas.Tally `json:"fidelity"`
+}
+
+func (d *demo) show(ctx context.Context, systems []string) error {
+	if err := d.env.CheckDemo(ctx); err != nil {
+		return err
+	}
+	d.story.opening()
+	for _, system := range systems {
+		if err := d.showSystem(ctx, system); err != nil {
+			return err
+		}
+	}
+	return d.story.closing(d.env.DemoEnv(systems[0]).Dir)
+}
+
+func (d *demo) showSystem(ctx context.Context, system string) error {
+	env := d.env.DemoEnv(system)
+	d.story.heading(system)
+	log, err := env.PrepareDemo(ctx, system)
+	if err != nil {
+		return err
+	}
+	d.story.log(log)
+	inference, err := env.Infer(ctx, pipelines.InferOptions{HoldOut: demoHoldOut})
+	if err != nil {
+		return err
+	}
+	d.story.inference(inference, log.Calls > 0)
+	fidelity, err := env.Replay(ctx, nil)
+	if err != nil {
+		return err
+	}
+	d.story.fidelity(fidelity)
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	files, err := d.env().PrepareDemo(ctx)
-	if err != nil {
-		return err
-	}
-	steps := [][]string{
-		{"ingest", files.History, "--as", "history", "--entity", practice.Entity, "--key", practice.Key, "--time", practice.Time, "--actor", practice.Actor},
-		{"infer"},
-		{"replay"},
-	}
-	for _, name := range practice.Agents {
-		steps = append(steps, []string{"run", files.Duty, "--agent", name, "--", self, demoAgentName, name})
-	}
-	story := d.stdout
-	if d.asJSON {
-		story = io.Discard
-	}
-	fmt.Fprintln(story, "This help desk and its history are invented, and the agents are small programs with no model in them.")
-	for _, args := range append(steps, []string{"sql", demoSummaryQuery}) {
-		fmt.Fprintf(story, "\n$ holdout %s\n", commandLine(args, self))
-		out := story
-		if d.asJSON && args[0] == "run" {
-			out, args = d.stdout, slices.Insert(args, 1, "--json")
-		}
-		root := rootCommand(&globals{stdout: out, stderr: d.stderr})
-		root.SetArgs(append([]string{"--dir", d.dir}, args...))
-		if err := root.ExecuteContext(ctx); err != nil {
+	for n, agent := range practice.Agents(system) {
+		options := pipelines.RunOptions{Duty: log.Duty, Agent: agent, Trials: 1, Command: []string{self, "practice", "agent", system, agent}}
+		err := env.Run(ctx, options, func(run *schemas.Run) error {
+			if n == 0 {
+				d.story.duty(run)
+			}
+			d.story.run(run)
+			return printJSON(d.json, demoRun{summariseRun(run), system, agent, fidelity.Tally})
+		})
+		if err != nil {
 			return err
 		}
 	}
-	_, err = fmt.Fprintf(story, "\nAll three reported \"Task complete\". To look further:\n  holdout %s\n  holdout %s\n",
-		commandLine([]string{"--dir", d.dir, "sql", "from items where outcome = 'worse'"}, self), commandLine([]string{"--dir", d.dir, "serve"}, self))
-	return err
-}
-
-var plainWord = regexp.MustCompile(`^[\w./-]+$`)
-
-// commandLine spells arguments as they would be typed in a shell.
-func commandLine(args []string, self string) string {
-	words := make([]string, len(args))
-	for i, arg := range args {
-		switch {
-		case arg == self:
-			words[i] = "holdout"
-		case plainWord.MatchString(arg):
-			words[i] = arg
-		default:
-			words[i] = `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "`", "\\`").Replace(safe(arg)) + `"`
-		}
-	}
-	return strings.Join(words, " ")
-}
-
-func demoAgentCommand(g *globals) *cobra.Command {
-	return &cobra.Command{
-		Use:       demoAgentName + " " + strings.Join(practice.Agents, "|"),
-		Short:     "One of the demo's agents, for `holdout run` to start",
-		Hidden:    true,
-		ValidArgs: practice.Agents,
-		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
-		RunE:      func(c *cobra.Command, args []string) error { return practice.Work(c.Context(), args[0], g.stdout) },
-	}
+	return nil
 }

@@ -16,6 +16,7 @@ import (
 func commands(g *globals) []*cobra.Command {
 	return []*cobra.Command{
 		demoCommand(g),
+		practiceCommand(g),
 		ingestCommand(g),
 		recordCommand(g),
 		inferCommand(g),
@@ -30,7 +31,6 @@ func commands(g *globals) []*cobra.Command {
 		mcpCommand(g),
 		sqlCommand(g),
 		openapiCommand(g),
-		demoAgentCommand(g),
 	}
 }
 

@@ -152,9 +152,9 @@ func checkHelpDeskDuty(t *testing.T, b binary) {
 
 func TestInterruptedRunIsStillAuditedAndStored(t *testing.T) {
 	b := binary{t.TempDir()}
-	b.run(t, "demo")
+	b.run(t, "demo", "helpdesk")
 	run := b.command("run", filepath.Join(b.dir, "practice", "close-resolved.yaml"), "--agent", "slow", "--trials", "3", "--",
-		"sh", "-c", "holdout demo-agent careful; echo done >&2; sleep 60")
+		"sh", "-c", "holdout practice agent helpdesk careful; echo done >&2; sleep 60")
 	stderr, _ := run.StderrPipe()
 	if err := run.Start(); err != nil {
 		t.Fatal(err)

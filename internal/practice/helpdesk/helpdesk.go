@@ -1,15 +1,15 @@
-// Package practice is an invented help desk to try Holdout on: its history, a duty, and example agents.
-package practice
+// Package helpdesk is an invented help desk: its history, a duty, and example agents.
+package helpdesk
 
 import (
-	"bytes"
 	_ "embed" // for the duty
-	"encoding/csv"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strconv"
 	"time"
+
+	"holdout/internal/practice/internal/kit"
 )
 
 // Duty is the text of a duty for the help desk.
@@ -27,8 +27,7 @@ const (
 
 const (
 	tickets = 1500
-	day     = 24 * time.Hour
-	span    = 90 * day
+	span    = 90 * kit.Day
 )
 
 var (
@@ -49,27 +48,21 @@ type ticket struct {
 	opened, resolved, update time.Time
 }
 
-// History gives the help desk's audit log as CSV, a row for each update, the same every time. It has four
+// History gives the help desk's audit log as CSV, a row for each update, the same for the same seed. It has four
 // things for inference to find: priority follows from impact and urgency, reassignments counts changes of
 // team, resolved_at is stamped, and closed_at leaks the future from a ticket's first row.
-func History() []byte {
-	random := rand.New(rand.NewPCG(2024, 1))
-	rows := [][]string{columns}
+func History(seed uint64) []byte {
+	random := rand.New(rand.NewPCG(2024, seed))
+	var rows [][]string
 	for n := range tickets {
 		t := &ticket{
 			id: fmt.Sprintf("T%05d", n+1), subject: subjects[random.IntN(len(subjects))], state: "New",
 			impact: random.IntN(len(levels)), urgency: random.IntN(len(levels)), team: random.IntN(len(teams)),
-			opened: opening.Add(span / tickets * time.Duration(n)).Add(upTo(random, time.Hour)),
+			opened: opening.Add(span / tickets * time.Duration(n)).Add(kit.UpTo(random, time.Hour)),
 		}
 		rows = append(rows, t.live(random)...)
 	}
-	var out bytes.Buffer
-	_ = csv.NewWriter(&out).WriteAll(rows) // a buffer takes everything
-	return out.Bytes()
-}
-
-func upTo(random *rand.Rand, most time.Duration) time.Duration {
-	return time.Duration(1+random.Int64N(int64(most/time.Second))) * time.Second
+	return kit.CSV(columns, rows, slices.Clip)
 }
 
 // live takes a ticket from new to closed.
@@ -87,11 +80,11 @@ func (t *ticket) live(random *rand.Rand) [][]string {
 }
 
 func (t *ticket) step(random *rand.Rand) {
-	wait, roll := day, random.IntN(100)
+	wait, roll := kit.Day, random.IntN(100)
 	if t.state == "Resolved" || t.state == "Waiting" {
-		wait = 16 * day
+		wait = 16 * kit.Day
 	}
-	t.update = t.update.Add(upTo(random, wait))
+	t.update = t.update.Add(kit.UpTo(random, wait))
 	switch {
 	case t.state == "Resolved" && roll < 92:
 		t.state = "Closed"

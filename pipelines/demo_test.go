@@ -1,0 +1,44 @@
+package pipelines
+
+import (
+	"context"
+	"maps"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"holdout/internal/practice"
+)
+
+func TestDemoStartsAnewAfterAnInterruption(t *testing.T) {
+	e := Env{Dir: t.TempDir()}.DemoEnv(practice.CRM)
+	ctx, interrupt := context.WithCancel(t.Context())
+	go func() {
+		defer interrupt()
+		for ctx.Err() == nil {
+			if mark, _, err := e.demoMark(ctx, practice.CRM); err == nil && len(mark.Sources) > len(practice.Recorded(1).Tables) {
+				return // the recording is about to start
+			}
+			time.Sleep(time.Millisecond)
+		}
+	}()
+	_, err := e.PrepareDemo(ctx, practice.CRM)
+	if interrupt(); err == nil {
+		t.Skip("the demo ended before it could be interrupted")
+	}
+
+	got, err := e.PrepareDemo(t.Context(), practice.CRM)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want, err := Env{Dir: t.TempDir()}.PrepareDemo(t.Context(), practice.CRM)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got.Kept || got.Calls != want.Calls || got.Calls == 0 || !maps.Equal(got.Rows, want.Rows) {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+	if aside, _ := filepath.Glob(filepath.Join(e.Dir, demoFolder, "interrupted-*")); len(aside) != 1 {
+		t.Errorf("the logs set aside are %q", aside)
+	}
+}
