@@ -33,6 +33,7 @@ func (c *Copy) Learn(event *schemas.Event) []schemas.Change {
 			x.realKeys[string(sighting.shownBy)] = sighting.Key
 		}
 	}
+	x.locateCreated(op, response)
 	for i := range op.Do {
 		x.step(&op.Do[i])
 	}

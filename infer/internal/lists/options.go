@@ -3,7 +3,9 @@ package lists
 import (
 	"cmp"
 	"math"
+	"reflect"
 	"slices"
+	"strings"
 
 	"holdout/infer/internal/explain"
 	"holdout/infer/internal/words"
@@ -89,9 +91,22 @@ func (s *search) generalOptions(form schemas.Filter, examples []*example) []*opt
 				options = append(options, o)
 			}
 		}
-		options = append(options, s.searchOptions(variant, examples)...)
+		options = slices.Concat(options, s.searchOptions(variant, examples), s.keyOrNameOptions(variant))
 	}
-	return mostTelling(options, examples, 0.3)
+	options = mostTelling(options, examples, 0.3)
+	// Of the ways to cut values for the best test, start with the one that fits most.
+	fitting := func(o *option) (n int) {
+		for _, x := range examples {
+			n += x.sound(&o.Filter)
+		}
+		return n
+	}
+	for i, o := range options {
+		if reflect.DeepEqual(o.Test, options[0].Test) && fitting(o) > fitting(options[0]) {
+			options[0], options[i] = o, options[0]
+		}
+	}
+	return options
 }
 
 func withRows(examples []*example, limit int) []*example {
@@ -132,6 +147,21 @@ func mostTelling(options []*option, examples []*example, least float64) []*optio
 	options = slices.DeleteFunc(options, func(o *option) bool { return told[o] <= 0 })
 	slices.SortStableFunc(options, func(a, b *option) int { return cmp.Compare(told[b]*(1-b.cost/40), told[a]*(1-a.cost/40)) })
 	return options[:min(len(options), maxOptions)]
+}
+
+// keyOrNameOptions guess that a parameter takes a referenced record's name or its key.
+func (s *search) keyOrNameOptions(variant *option) []*option {
+	var options []*option
+	for _, ref := range s.Fields {
+		for _, name := range s.Fields {
+			if ref.Cost == 0 && name.Type == schemas.TypeText && strings.HasPrefix(name.Name, ref.Name+" ") && words.Likeness(variant.Param, ref.Name) > 0 {
+				o := &option{Filter: variant.Filter, cost: variant.cost + fieldCost(ref, variant.Param) + name.Cost + 1}
+				o.Test = &schemas.Test{Fields: []schemas.Expr{name.Expr, ref.Expr}, Op: schemas.OpEquals}
+				options = append(options, o)
+			}
+		}
+	}
+	return options
 }
 
 // searchOptions guesses at a search through several fields: the fewest that hold the text in every answered

@@ -51,8 +51,8 @@ func (l *learner) explainAddress(e *evidence, want []value.V, known explain.Bits
 		}
 	}
 	var guesses []explain.Guess
-	for i, order := range []string{"sorted", "", "moved"} {
-		for k, escaping := range []string{"", " %20", " raw", " raw %20", " quotes"} {
+	for i, order := range []string{"sorted", "", "moved", "first"} {
+		for k, escaping := range []string{"", " %20", " raw", " raw %20", " quotes", " raw quotes"} {
 			style := lang.Quote(strings.TrimSpace(order + escaping))
 			guesses = append(guesses, explain.Guess{Expr: lang.Call("address", base, "query", changes, style), Cost: float64(i+k) / 10})
 		}

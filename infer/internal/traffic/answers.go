@@ -22,7 +22,8 @@ func (l *learner) learnAnswers() {
 			r.op.Answer = schemas.Answer{Status: http.StatusNotImplemented}
 			continue
 		}
-		calls := varied(r.good, maxListCalls, (*call).situation)
+		calls := slices.DeleteFunc(slices.Clone(r.good), func(c *call) bool { return r.created != nil && c.made == nil })
+		calls = varied(calls, maxListCalls, (*call).situation)
 		scopes := make([]*lang.Scope, len(calls))
 		for i, c := range calls {
 			scopes[i] = l.answerScope(c)

@@ -31,7 +31,7 @@ func (l *learner) attributeBirths() births {
 	b := births{made: map[birth][]*record{}}
 	for _, e := range l.entities {
 		unasked := slices.DeleteFunc(slices.Clone(e.records), func(r *record) bool {
-			return r.sights[0].inRow() || r.sights[0].call.created() == r && r.sights[0].call.route.created != nil
+			return r.sights[0].inRow() || r.asked
 		})
 		if len(unasked) < 3 {
 			continue

@@ -69,16 +69,15 @@ func (l *learner) findCallerRecords() {
 		}
 	}
 	for _, r := range l.routes {
-		if r.single == nil {
+		if r.single != nil && !r.writes() && len(r.bindings) == 0 {
+			note(r.single.nested.entity, r.tally(func(shown *record) *record { return shown }))
+		}
+		if r.created == nil {
 			continue
 		}
-		if e := r.single.nested.entity; !r.writes() && len(r.bindings) == 0 {
-			note(e, r.tally(func(s *sight) *record { return s.record }))
-		} else if r.created != nil {
-			for _, f := range e.fields {
-				if f.target != nil && !f.many && !f.input {
-					note(f.target, r.tally(func(s *sight) *record { return f.referent(s.record.first(f)) }))
-				}
+		for _, f := range r.created.entity.fields {
+			if f.target != nil && !f.many && !f.input {
+				note(f.target, r.tally(func(made *record) *record { return f.referent(made.first(f)) }))
 			}
 		}
 	}
@@ -90,11 +89,14 @@ func (l *learner) findCallerRecords() {
 	l.nameCallers(found[l.callerEntity])
 }
 
-func (r *route) tally(pick func(*sight) *record) tally {
+// tally counts what pick makes of the record that each call made or shows.
+func (r *route) tally(pick func(*record) *record) tally {
 	t := tally{}
 	for _, c := range r.good {
-		for _, s := range c.shown[r.single] {
-			t.add(c, pick(s))
+		if c.made != nil {
+			t.add(c, pick(c.made))
+		} else if shown := c.shown[r.single]; len(shown) > 0 {
+			t.add(c, pick(shown[0].record))
 		}
 	}
 	return t

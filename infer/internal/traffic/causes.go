@@ -56,20 +56,21 @@ func (l *learner) namesNothing(r *route, in *input) schemas.Expr {
 // notAChoice gives the condition that text is none of the few values that an input and its field were seen
 // to hold, or "" if there are many.
 func (l *learner) notAChoice(r *route, in *input) schemas.Expr {
-	const maxChoices, leastUses = 8, 5
+	const maxChoices = 8
 	values, _ := l.accepted(r, in)
 	values = slices.DeleteFunc(slices.Clone(values), value.V.IsNil)
-	if len(values) < leastUses || share(values, func(v value.V) bool { return v.Kind() == value.KindText }) < 1 || l.namesNothing(r, in) != "" || r.main() == nil {
+	if share(values, func(v value.V) bool { return v.Kind() == value.KindText }) < 1 || l.namesNothing(r, in) != "" || r.main() == nil {
 		return ""
 	}
 	uses := len(values)
 	for _, f := range r.main().entity.fields {
 		if in.likeness(f) == 1 && f.target == nil {
 			values = append(values, f.values()...)
+			uses += countOf(f.entity.records, func(r *record) bool { return !lang.Blank(r.first(f)) })
 		}
 	}
 	choices := explain.Distinct(values, maxChoices)
-	if choices == nil || uses < 3*len(choices) || slices.ContainsFunc(choices, spellsTime) {
+	if choices == nil || uses < max(5, 3*len(choices)) || slices.ContainsFunc(choices, spellsTime) {
 		return ""
 	}
 	slices.SortFunc(choices, value.Compare)
@@ -81,6 +82,9 @@ func (l *learner) notAChoice(r *route, in *input) schemas.Expr {
 func (l *learner) malformed(r *route, in *input) []explain.Guess {
 	values, x := l.accepted(r, in)
 	values = slices.DeleteFunc(slices.Clone(values), lang.Blank)
+	if share(values, func(v value.V) bool { return v.Kind() == value.KindList }) == 1 {
+		return []explain.Guess{{Expr: explain.And(in.expr+" != nil", lang.Call("list", in.expr)+" != "+in.expr), Cost: 5}}
+	}
 	if len(values) == 0 || !values[0].IsScalar() {
 		return nil
 	}

@@ -18,11 +18,7 @@ func (l *learner) findComputed() {
 			return r.writes() && !r.deletes() && r.main() != nil && r.main().entity == e
 		})
 		richest := slices.MaxFunc(e.shapes, func(a, b *shape) int { return len(a.faithful) - len(b.faithful) })
-		for _, f := range e.fields {
-			if f.target == e && !f.input && !slices.ContainsFunc(e.records, func(r *record) bool { return !r.first(f).IsAbsent() && !lang.Same(r.first(f), r.key) }) {
-				f.Computed = "record"
-			}
-		}
+		e.findAliases()
 		for i, f := range slices.Backward(e.fields) {
 			incomplete := slices.ContainsFunc(e.records, func(r *record) bool { return r.first(f).IsAbsent() })
 			if f == e.key || f.input || f.implied || !f.Stored() || f.By != "" || !changes && !f.mutable && !incomplete {
@@ -37,6 +33,41 @@ func (l *learner) findComputed() {
 			})
 		}
 	}
+}
+
+// findAliases finds the references that only repeat the record's own key, or another reference.
+func (e *entity) findAliases() {
+	for _, f := range e.fields {
+		other := func(r *record) bool { return !r.first(f).IsAbsent() && !lang.Same(r.first(f), r.key) }
+		if f.target == e && !f.input && !slices.ContainsFunc(e.records, other) {
+			f.Computed = "record"
+		} else if i := slices.IndexFunc(e.fields, f.embeds); i >= 0 && f.Computed == "" {
+			f.Computed = lang.Dot("record", e.fields[i].Name)
+		}
+	}
+}
+
+// embeds reports whether a field shows in full the record whose key another field holds. Only that other one
+// is stored, since it is the one that an export has.
+func (f *field) embeds(key *field) bool {
+	nested := func(m *member) bool { return m.nested != nil }
+	if f.target == nil || key.target != f.target || f.many || key.many || key.By != "" || key.Computed != "" ||
+		!slices.ContainsFunc(f.members, nested) || slices.ContainsFunc(key.members, nested) {
+		return false
+	}
+	together := 0
+	for _, r := range f.entity.records {
+		for _, s := range r.sights {
+			switch a, b := s.value(f), s.value(key); {
+			case a.IsAbsent():
+			case b.IsAbsent() || !lang.Same(a, b):
+				return false
+			default:
+				together++
+			}
+		}
+	}
+	return together >= 5
 }
 
 // changesSeen gives a sight for each value that each record was seen to have.
@@ -77,8 +108,11 @@ func (l *learner) compute(f *field, incomplete bool, usable func(*field) bool) {
 		p.Matches = func(i int, got value.V) bool { return lang.Format(got, f.format).Equal(lang.Format(want[i], f.format)) }
 	}
 	s := p.Solve()
-	// The state may lag where a write's effect is not yet known, so a few errors are allowed.
+	// The state may lag where a write's effect is not yet known, so a field that changes is allowed a few errors.
 	wrong := s.Of - s.Right.Count()
+	if wrong > 0 && (!f.mutable || f.target != nil) {
+		return
+	}
 	if wrong*12 <= s.Of-commonest && s.Share() >= 0.95 && (len(s.Cases) == 0 || s.Of-commonest >= 5*len(s.Cases)) {
 		f.Computed, f.Support = s.Expr(), s.Support()
 	}
@@ -105,6 +139,10 @@ func (l *learner) derivations(f *field, features []feature) []explain.Guess {
 			}
 		}
 	}
+	guesses = slices.DeleteFunc(guesses, func(g explain.Guess) bool {
+		// Who made a record and who last changed it are two fields, even if they were never seen to differ.
+		return f.target != nil && slices.ContainsFunc(features, func(own feature) bool { return own.Expr == g.Expr && own.Cost == 1 })
+	})
 	if f.target != nil || f.Type != schemas.TypeInteger && f.Type != schemas.TypeDecimal && !f.many {
 		return guesses
 	}

@@ -210,7 +210,7 @@ func (e *entity) agreement(objects []placed, key string, likeness float64) float
 		return 2 + agreeing/found + known + form + likeness
 	case contradicting > 0.2*found:
 		return 0
-	case found == 0 && form >= 0.7 && len(objects[0].Names()) >= 4, likeness >= 0.6 && (known >= 0.5 || form >= 0.5):
+	case found == 0 && form >= 0.7 && len(objects[0].Names()) >= 4, likeness == 1, likeness >= 0.6 && (known >= 0.5 || form >= 0.5):
 		return form + likeness
 	default:
 		return 0

@@ -29,7 +29,7 @@ func featuresOf(owner schemas.Expr, e *entity, cost float64, hops int, first fun
 		if first != nil && !first(f) {
 			continue
 		}
-		own := feature{explain.Guess{Expr: lang.Dot(owner, f.Name), Cost: cost}, f, f.Name, f.many}
+		own := feature{explain.Guess{Expr: lang.Dot(owner, f.Name), Cost: cost}, f, f.plainName(), f.many}
 		found = append(found, own)
 		if f.target == nil || hops == 0 {
 			continue
@@ -37,7 +37,7 @@ func featuresOf(owner schemas.Expr, e *entity, cost float64, hops int, first fun
 		for _, further := range featuresOf(own.Expr, f.target, cost+hopCost, hops-1, (*field).isTelling) {
 			// The reference is the key already, unless it goes by another field.
 			if (further.field != f.target.key || f.By != "") && (!f.many || !further.many) {
-				further.name, further.many = f.Name+" "+further.name, further.many || f.many
+				further.name, further.many = own.name+" "+further.name, further.many || f.many
 				found = append(found, further)
 			}
 		}

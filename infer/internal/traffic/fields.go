@@ -2,6 +2,7 @@ package traffic
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"holdout/infer/internal/words"
@@ -75,6 +76,9 @@ func (m *member) profile() {
 
 func (e *entity) attach(m *member) {
 	f := e.field(m.path())
+	if f == nil {
+		f = e.rewrapped(m)
+	}
 	if m.path() == m.shape.keyName {
 		f = e.key
 	} else if f == nil || f == e.key || m.nested != nil && f.target != nil && (f.target != m.nested.entity || f.many != m.many) {
@@ -84,6 +88,41 @@ func (e *entity) attach(m *member) {
 	if m.nested != nil {
 		f.target, f.many = m.nested.entity, m.many
 	}
+}
+
+// rewrapped finds the field that other shapes show inside another wrapper, as attributes.title is title.
+func (e *entity) rewrapped(m *member) *field {
+	for _, f := range e.fields {
+		taken := slices.ContainsFunc(f.members, func(other *member) bool { return other.shape == m.shape })
+		if !taken && f != e.key && f.plainName() == m.plainPath() {
+			return f
+		}
+	}
+	return nil
+}
+
+// plainName is the field's name without a wrapper.
+func (f *field) plainName() string {
+	if len(f.members) == 0 {
+		return f.Name
+	}
+	return f.members[0].plainPath()
+}
+
+func (m *member) plainPath() string {
+	outermost := m
+	for outermost.outer != nil {
+		outermost = outermost.outer
+	}
+	if outermost.isWrapper() {
+		return strings.TrimPrefix(m.path(), outermost.name+".")
+	}
+	return m.path()
+}
+
+// isWrapper reports whether a plain object holds much of its record, and is not one value of it such as an address.
+func (m *member) isWrapper() bool {
+	return m.kind == objectMember && len(m.inner) >= len(m.shape.members)-1
 }
 
 func (f *field) findOptional() {

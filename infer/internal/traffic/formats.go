@@ -9,7 +9,7 @@ import (
 	"holdout/schemas/value"
 )
 
-var isoTime = regexp.MustCompile(`^\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:?\d\d)?)?$`)
+var isoTime = regexp.MustCompile(`^\d{4}-\d\d-\d\d(?:([T ._])\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:?\d\d)?)?$`)
 
 // timeFormat gives the format in which the values are times, or "". It is exact if writing the times
 // gives the values back, so that they can be stored as times.

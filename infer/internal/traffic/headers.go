@@ -12,7 +12,7 @@ import (
 
 // transportHeaders describe one exchange and not the system, or are made by the server that fronts the copy.
 var transportHeaders = strings.Fields(`connection keep-alive transfer-encoding content-length content-encoding date set-cookie
-	age etag last-modified x-runtime server-timing alt-svc strict-transport-security upgrade trailer`)
+	age vary etag last-modified x-runtime server-timing alt-svc strict-transport-security upgrade trailer`)
 
 func (l *learner) learnHeaders(e *evidence) schemas.Members {
 	var headers schemas.Members

@@ -33,7 +33,7 @@ func (in *input) isList() bool {
 func (in *input) likeness(f *field) float64 {
 	best, name := 0.0, in.name
 	for more := true; more; _, name, more = strings.Cut(name, ".") {
-		best = max(best, words.Likeness(name, f.Name))
+		best = max(best, words.Likeness(name, f.Name), words.Likeness(name, f.plainName()))
 	}
 	return best
 }

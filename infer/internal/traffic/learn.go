@@ -119,7 +119,7 @@ func (l *learner) survey() {
 	l.bindPaths()
 	for _, r := range l.routes {
 		r.findInputs()
-		r.findCreated()
+		l.findCreated(r)
 		r.deletion = r.isDeletion()
 		r.findItem()
 		l.linkListed(r)

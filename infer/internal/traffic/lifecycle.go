@@ -5,36 +5,88 @@ import (
 	"slices"
 	"strings"
 
+	"holdout/infer/internal/words"
 	"holdout/internal/twin"
 	"holdout/internal/twin/lang"
 	"holdout/schemas"
 	"holdout/schemas/value"
 )
 
-// findCreated recognises a write whose answer shows a record that was never seen before.
-func (r *route) findCreated() {
-	if !r.writes() || r.single == nil || r.Method == http.MethodDelete {
+// findCreated recognises a write that makes a record which was never seen before.
+func (l *learner) findCreated(r *route) {
+	if !r.writes() || r.Method == http.MethodDelete {
+		return
+	}
+	if r.single == nil {
+		l.findUnshown(r)
 		return
 	}
 	e := r.single.nested.entity
-	isNew := share(r.good, func(c *call) bool { return c.created() != nil })
+	isNew := func(c *call) bool {
+		shown := c.shown[r.single]
+		return len(shown) == 1 && shown[0].record.sights[0].at == c.at
+	}
 	named := slices.ContainsFunc(r.bindings, func(b *binding) bool {
 		return b.entity == e && share(r.good, func(c *call) bool { return c.shows(b.find(c), nil) }) > 0.5
 	})
-	if isNew >= 0.7 && (!named || isNew == 1 && r.Method == http.MethodPut) {
-		if named {
-			r.bindings = r.bindings[:len(r.bindings)-1] // the path gives the new record its key
+	if fresh := share(r.good, isNew); fresh < 0.7 || named && (fresh < 1 || r.Method != http.MethodPut) {
+		return
+	}
+	if named {
+		r.bindings = r.bindings[:len(r.bindings)-1] // the path gives the new record its key
+	}
+	r.created = &binding{name: variable(e.name, bindingNames(r.bindings)), entity: e}
+	for _, c := range r.good {
+		if shown := c.shown[r.single]; len(shown) == 1 {
+			c.made = shown[0].record
+			c.made.asked = isNew(c)
 		}
-		r.created = &binding{name: variable(e.name, bindingNames(r.bindings)), entity: e}
 	}
 }
 
-// created gives the record that the answer shows, if that is the first sight of it.
-func (c *call) created() *record {
-	if shown := c.shown[c.route.single]; len(shown) == 1 && shown[0].record.sights[0].at == c.at {
-		return shown[0].record
+// findUnshown recognises a creation whose answer doesn't show the record: one that is first seen later
+// has the key in its Location, or else the texts that it sent.
+func (l *learner) findUnshown(r *route) {
+	i := slices.IndexFunc(l.entities, func(e *entity) bool { return words.Likeness(r.noun(), e.name) == 1 })
+	if i < 0 || r.Method != http.MethodPost || r.rows != nil || isParam(r.Segments[len(r.Segments)-1]) {
+		return
 	}
-	return nil
+	e := l.entities[i]
+	made, taken := map[*call]*record{}, map[*record]bool{}
+	for _, c := range r.good {
+		candidates := e.records
+		if key, ok := twin.LocatedKey(&c.Response); ok && e.hasKey(key) {
+			made[c], candidates = e.byKey[key.Key()], nil
+		}
+		if k := slices.IndexFunc(candidates, func(other *record) bool { return !taken[other] && other.sights[0].at > c.at && c.describes(other) }); k >= 0 {
+			made[c] = candidates[k]
+		}
+		if found := made[c]; found != nil && found.sights[0].at > c.at {
+			taken[found] = true
+		} else {
+			delete(made, c)
+		}
+	}
+	if len(made) < 2 || len(made)*3 < len(r.good) {
+		return
+	}
+	r.created = &binding{name: variable(e.name, bindingNames(r.bindings)), entity: e}
+	for c, found := range made {
+		c.made, found.asked = found, true
+	}
+}
+
+// describes reports whether most texts of the request are the record's.
+func (c *call) describes(r *record) bool {
+	own := map[string]bool{}
+	eachText(r.sample, "", func(_, text string) { own[text] = true })
+	found, sent := 0, 0
+	eachText(c.Request.Body, "", func(_, text string) {
+		if sent++; own[text] {
+			found++
+		}
+	})
+	return sent > 0 && found*4 >= sent*3
 }
 
 // linkCreated gives a new record the parent that the path implies.
@@ -48,7 +100,7 @@ func (r *route) linkCreated() {
 				continue
 			}
 			for _, c := range r.good {
-				if made, parent := c.created(), b.find(c); made != nil && parent != nil {
+				if made, parent := c.made, b.find(c); made != nil && parent != nil {
 					made.setImplied(f, parent.key)
 				}
 			}
@@ -113,7 +165,7 @@ func (l *learner) findPartial() {
 	for _, e := range l.entities {
 		made := slices.ContainsFunc(l.routes, func(r *route) bool { return r.created != nil && r.created.entity == e })
 		unasked := func(r *record) bool {
-			return r.sights[0].call != nil && !r.sights[0].call.route.writes() && !r.sights[0].inRow()
+			return r.sights[0].call != nil && !r.sights[0].call.route.writes() && !r.asked
 		}
 		nestedInRows := slices.ContainsFunc(e.records, func(r *record) bool { return r.sights[0].inRow() })
 		e.partial = !e.exported && !nestedInRows && slices.ContainsFunc(e.records, unasked) && (made || e.owner == nil)

@@ -140,28 +140,8 @@ func (l *learner) errorAnswer(r *route, calls []*call, scopes []*lang.Scope, cau
 		envelope.sights = append(envelope.sights, &sight{call: calls[i], object: calls[i].wrapped()})
 	}
 	envelope.members = []*member{{shape: envelope}}
-	openError(envelope.members[0])
+	openWhole(envelope.members[0], own[0].Response.Body)
 	answer := l.answerOf(r, envelope, own, ownScopes)
 	answer.Headers = l.ownHeaders(answer.Headers)
 	return answer
-}
-
-// openError descends an error's objects and lists, so that each message is explained by itself.
-func openError(m *member) {
-	v := m.raw(m.shape.sights[0].object)
-	names := v.Names()
-	switch {
-	case v.Kind() == value.KindObject && len(names) > 0:
-		m.kind = objectMember
-	case v.Kind() == value.KindList && len(v.Items()) > 0 && len(v.Items()) <= maxSlots:
-		m.kind = slotsMember
-		for i := range v.Items() {
-			names = append(names, strconv.Itoa(i))
-		}
-	}
-	for _, name := range names {
-		inner := &member{name: name, shape: m.shape, outer: m}
-		m.inner = append(m.inner, inner)
-		openError(inner)
-	}
 }

@@ -45,12 +45,14 @@ func findRoutes(calls []*call, documents []value.V) []*route {
 			r.shownAs[stem] = map[string]bool{}
 		}
 	}
-	owners := map[[2]string]string{}
+	owners := map[naming]string{}
 	for _, document := range documents {
 		r.noteNames(document, owners)
 	}
-	for _, names := range r.shownAs {
-		maps.DeleteFunc(names, func(_ string, isName bool) bool { return !isName })
+	for place, owner := range owners {
+		if owner != several {
+			r.shownAs[place.text][place.member] = true
+		}
 	}
 	r.split(calls, nil)
 	slices.SortFunc(r.routes, func(a, b *route) int {
@@ -61,8 +63,13 @@ func findRoutes(calls []*call, documents []value.V) []*route {
 	return r.routes
 }
 
+// naming is a text in one member of objects of one form, which their least name stands for.
+type naming struct{ form, member, text string }
+
+const several = "\x00"
+
 // noteNames finds the segments that name one record. A word such as a type, which many records have, is no name.
-func (r *router) noteNames(v value.V, owners map[[2]string]string) {
+func (r *router) noteNames(v value.V, owners map[naming]string) {
 	for _, item := range v.Items() {
 		r.noteNames(item, owners)
 	}
@@ -70,14 +77,11 @@ func (r *router) noteNames(v value.V, owners map[[2]string]string) {
 		if item.Kind() != value.KindText || item.String() == "" || r.shownAs[item.String()] == nil {
 			continue
 		}
-		names := r.shownAs[item.String()]
-		owner := identityOf(v)
-		first, seen := owners[[2]string{name, item.String()}]
-		if !seen {
-			owners[[2]string{name, item.String()}], names[name] = owner, true
-		} else if first != owner {
-			names[name] = false
+		place, owner := naming{slices.Min(v.Names()), name, item.String()}, identityOf(v)
+		if first, seen := owners[place]; seen && first != owner {
+			owner = several
 		}
+		owners[place] = owner
 	}
 }
 
@@ -190,7 +194,9 @@ func (r *router) varyingStems(byStem map[string][]*call, depth int) map[string]b
 		return nil
 	}
 	for _, stem := range stems {
-		if stem != "" && !slices.ContainsFunc(byStem[stem], (*call).succeeded) {
+		// Among several names, another text that is no mere word is one too.
+		odd := len(varying) >= 3 && strings.ContainsAny(stem, "0123456789.@ ")
+		if stem != "" && (odd || !slices.ContainsFunc(byStem[stem], (*call).succeeded)) {
 			varying[stem] = true
 		}
 	}

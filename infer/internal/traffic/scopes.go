@@ -20,8 +20,8 @@ func (l *learner) scope(c *call, at int) *lang.Scope {
 	for _, b := range c.route.bindings {
 		s = s.With(b.name, l.cache.Eval(b.expr, s))
 	}
-	if b := c.route.created; b != nil && len(c.shown[c.route.single]) > 0 {
-		s = s.With(b.name, l.refer(b.entity, c.shown[c.route.single][0].record))
+	if b := c.route.created; b != nil && c.made != nil {
+		s = s.With(b.name, l.refer(b.entity, c.made))
 	}
 	return s.In(&lang.World{Schema: t.schema, State: moment{t, at, c.at}, Before: before})
 }

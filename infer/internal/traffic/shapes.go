@@ -3,7 +3,9 @@ package traffic
 import (
 	"cmp"
 	"slices"
+	"strconv"
 
+	"holdout/internal/twin/lang"
 	"holdout/schemas"
 	"holdout/schemas/value"
 )
@@ -119,7 +121,11 @@ func (l *learner) openEnvelope(m *member, r *route) []*member {
 		return []*member{m}
 	}
 	names, total := namesOf(objects)
-	if m.many || !isPlain(names, total, len(objects)) {
+	if m.many {
+		openPlaces(m)
+		return nil
+	}
+	if !isPlain(names, total, len(objects)) {
 		return nil
 	}
 	m.kind = objectMember
@@ -130,6 +136,21 @@ func (l *learner) openEnvelope(m *member, r *route) []*member {
 		holders = append(holders, l.openEnvelope(inner, r)...)
 	}
 	return holders
+}
+
+// openPlaces descends a short list whose length is always the same, such as one of links.
+func openPlaces(m *member) {
+	var longest value.V
+	for _, s := range m.shape.sights {
+		v := m.raw(s.object)
+		if len(longest.Items()) > 0 && !v.IsAbsent() && len(v.Items()) != len(longest.Items()) || len(v.Items()) > 5 {
+			return
+		}
+		if len(v.Items()) > 0 {
+			longest = v
+		}
+	}
+	openWhole(m, longest)
 }
 
 func isPlain(names []string, total, objects int) bool {
@@ -264,7 +285,7 @@ func (l *learner) openMember(m *member) {
 			return
 		}
 	}
-	if key := keyName(objects, m.many, false); key != "" && m.shape.depth() < maxShapeDepth {
+	if key := keyName(objects, m.many, false); key != "" && m.shape.depth() < maxShapeDepth && !repeatsKey(objects, key) {
 		l.shapeNested(m, objects, key)
 		return
 	}
@@ -279,6 +300,26 @@ func (l *learner) openMember(m *member) {
 	}
 }
 
+// namesake gives the member that holds records at the same place in another shape of the entity, or nil.
+func (m *member) namesake() *member {
+	for _, s := range m.shape.entity.shapes {
+		for _, other := range leaves(s.members) {
+			if other.nested != nil && other.path() == m.path() {
+				return other
+			}
+		}
+	}
+	return nil
+}
+
+// repeatsKey reports whether the objects merely repeat the key of the record that they are a part of.
+func repeatsKey(objects []placed, key string) bool {
+	same := func(object placed) bool {
+		return object.Get(key).IsAbsent() || lang.Same(object.Get(key), object.in.record.key)
+	}
+	return len(firstOfEach(objects, key, 3)) == 3 && share(objects, same) == 1
+}
+
 func (s *shape) depth() int {
 	if s.outer == nil {
 		return 0
@@ -288,6 +329,9 @@ func (s *shape) depth() int {
 
 func (l *learner) shapeNested(m *member, objects []placed, key string) {
 	e, key := l.recognise(objects, key, m.name, m.path())
+	if elsewhere := m.namesake(); e == nil && elsewhere != nil {
+		e = elsewhere.nested.entity
+	}
 	if e == nil {
 		if variesWithin(objects, key) {
 			return // its id is only good inside the record that holds it
@@ -298,5 +342,27 @@ func (l *learner) shapeNested(m *member, objects []placed, key string) {
 	m.nested.outer = m
 	for _, object := range objects {
 		m.nested.see(object, object.in)
+	}
+}
+
+// openWhole descends the objects and lists of a value that always has the form of v, so that each text in
+// it is explained by itself.
+func openWhole(m *member, v value.V) {
+	names := v.Names()
+	switch {
+	case len(v.Items()) == 0 || len(v.Items()) > maxSlots:
+		return
+	case v.Kind() == value.KindObject:
+		m.kind = objectMember
+	default:
+		m.kind = slotsMember
+		for i := range v.Items() {
+			names = append(names, strconv.Itoa(i))
+		}
+	}
+	for i, name := range names {
+		inner := &member{name: name, shape: m.shape, outer: m}
+		m.inner = append(m.inner, inner)
+		openWhole(inner, v.Items()[i])
 	}
 }

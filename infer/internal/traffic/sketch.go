@@ -10,6 +10,9 @@ import (
 
 // sketchAnswer tells the engine where an answer's records are, and whose they are.
 func (l *learner) sketchAnswer(r *route) {
+	if r.created != nil {
+		r.op.Do = []schemas.Step{{Create: r.created.entity.name, As: r.created.name, Set: r.impliedSets()}}
+	}
 	if len(r.envelope.sights) == 0 {
 		return
 	}
@@ -23,15 +26,12 @@ func (l *learner) sketchAnswer(r *route) {
 			if t.Value = "rows"; r.showsSource() {
 				t.Value = r.sourceExpr()
 			}
-		case r.created != nil && t.View == r.single.nested.name:
+		case r.created != nil && r.single != nil && t.View == r.single.nested.name:
 			t.Value = schemas.Expr(r.created.name)
 		}
 	}
 	root = mapTemplate(root, holder)
 	r.op.Answer.Body = &root
-	if r.created != nil {
-		r.op.Do = []schemas.Step{{Create: r.created.entity.name, As: r.created.name, Set: r.impliedSets()}}
-	}
 	if r.rows != nil && !r.showsSource() {
 		r.op.List = r.sketchList()
 	}

@@ -22,6 +22,8 @@ type call struct {
 	caller      *schemas.Caller
 	// shown has the records of the answer that stand outside any other record, by the member that holds them.
 	shown map[*member][]*sight
+	// made is the record that it created.
+	made *record
 }
 
 func (c *call) succeeded() bool { return c.Response.Status < http.StatusMultipleChoices }
@@ -130,6 +132,8 @@ type record struct {
 	writes []*call
 	// spread are those of them that were about a linked record.
 	spread []*call
+	// asked is set if a call asked for it to be made.
+	asked bool
 	// implied has the values of fields that no answer shows.
 	implied map[*field]value.V
 }

@@ -93,7 +93,7 @@ func (l *learner) linkSwitches(record schemas.Expr, e *entity) []explain.Guess {
 		}
 		kinds, states := []schemas.Expr{""}, []schemas.Expr{}
 		for _, f := range featuresOf("#", link.entity, 0, 2, func(f *field) bool { return f != link && f.Stored() && f.isTelling() }) {
-			switch far := strings.HasPrefix(f.name, link.Name+" "); {
+			switch far := strings.HasPrefix(f.name, link.plainName()+" "); {
 			case f.many || far || f.field.entity == l.callerEntity || f.field.Computed != "":
 			case f.field.Type == schemas.TypeBoolean:
 				states = append(states, f.Expr, "!"+f.Expr)

@@ -81,7 +81,7 @@ func (t *timeline) backfill(e *entity) {
 		if r == nil {
 			continue
 		}
-		if first := r.sights[0]; !e.exported && e.owner == nil && first.call != nil && first.call.created() != r {
+		if first := r.sights[0]; !e.exported && e.owner == nil && first.call != nil && !r.asked {
 			life.versions[0].at = -1
 		}
 		for _, f := range e.fields {

@@ -89,7 +89,13 @@ func (f *field) typeReference() {
 	}
 	for _, m := range f.members {
 		values := flatten(m.samples())
-		if m.nested != nil || len(values) == 0 || share(values, f.target.hasKey) >= 0.9 {
+		if m.nested != nil || len(values) == 0 {
+			continue
+		}
+		if share(values, f.target.hasKey) >= 0.9 {
+			if f.target.key.Type == schemas.TypeInteger {
+				m.format = spelledFormat(values)
+			}
 			continue
 		}
 		m.byValue = map[string]value.V{}

@@ -81,6 +81,13 @@ func (l *learner) viewEvidence(s *shape, sights []*sight) *evidence {
 			calls[i] = seen.call
 		}
 		switches := slices.Concat(querySwitches(calls), l.callerSwitches(), costing(3, switchesOf(features)), []explain.Guess{{Expr: "route", Cost: 3}})
+		// The answer to a write may show just what it changed.
+		if i := slices.IndexFunc(calls, func(c *call) bool { return c.route.writes() }); i >= 0 && s.outer == nil {
+			switches = append(switches, costing(1, calls[i].route.changeSwitches("record", s.entity, (*field).Stored))...)
+			for _, in := range calls[i].route.inputs {
+				switches = append(switches, explain.Guess{Expr: in.expr, Cost: 3})
+			}
+		}
 		if s.entity == l.callerEntity {
 			switches = append(switches, explain.Guess{Expr: "record == caller", Cost: 2})
 		}
@@ -243,6 +250,9 @@ func (l *learner) explainValue(e *evidence, values []value.V) schemas.Template {
 	t := schemas.Template{Value: s.Expr()}
 	if len(s.Cases) > 0 || s.Share() < 1 {
 		t.Support = s.Support()
+	}
+	if _, _, isField := l.cache.Compile(t.Value).Place(); isField && s.Share() < 1 {
+		t.Value += " ?? nil" // or the engine would store what real answers hold here in that field
 	}
 	return t
 }
