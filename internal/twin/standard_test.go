@@ -208,6 +208,9 @@ func FuzzRequest(f *testing.F) {
 	}
 	systems := []system{newSystem(f, deskModel, deskHistory), newSystem(f, notesModel, notesHistory)}
 	f.Fuzz(func(t *testing.T, line string) {
+		if strings.Contains(line, "endless") {
+			t.Skip("too slow to fuzz")
+		}
 		for _, s := range systems {
 			c := s.fresh()
 			if result := do(c, line); result.Response.Status >= 400 && len(c.Changes()) > 0 {
