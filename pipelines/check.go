@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"holdout/internal/twin"
 	"holdout/schemas"
@@ -82,10 +83,15 @@ func (e Env) Check(ctx context.Context, file string) (*DutyCheck, error) {
 // perform does what a perfect agent would, and notes what it couldn't.
 func (c *DutyCheck) perform(tasks []score.Task, performer *twin.Performer) []schemas.Action {
 	var (
-		journal          []schemas.Action
-		blocked, skipped tally
+		journal                  []schemas.Action
+		blocked, skipped, padded tally
 	)
 	for _, task := range tasks {
+		for name, v := range task.Fields.Members {
+			if text := v.String(); c.Duty.AnswerKey.File != "" && text != strings.TrimSpace(text) {
+				padded.add("the right value of "+name+" starts or ends with a space, which an agent must match", task)
+			}
+		}
 		granted := performer.Grant(twin.Wish(task))
 		for _, result := range granted.Results {
 			journal = append(journal, schemas.Action{Seq: len(journal) + 1, Route: result.Route, Changes: result.Changes})
@@ -100,7 +106,8 @@ func (c *DutyCheck) perform(tasks []score.Task, performer *twin.Performer) []sch
 			skipped.add(fmt.Sprintf("a %s was made directly, so it is unproven that an agent can make it: %s", describeDemand(task.Demand), granted.Forced), task)
 		}
 	}
-	c.Problems, c.Warnings = append(c.Problems, blocked.findings()...), append(c.Warnings, skipped.findings()...)
+	c.Problems = append(c.Problems, blocked.findings(findingOperation)...)
+	c.Warnings = slices.Concat(c.Warnings, skipped.findings(findingOperation), padded.findings(findingKey))
 	return journal
 }
 
@@ -147,7 +154,7 @@ func (t *tally) add(says string, task score.Task) {
 	t.tasks[says] = append(t.tasks[says], task)
 }
 
-func (t *tally) findings() (findings []Finding) {
+func (t *tally) findings(kind string) (findings []Finding) {
 	const most = 10
 	for _, says := range t.order[:min(len(t.order), most)] {
 		tasks := t.tasks[says]
@@ -158,10 +165,10 @@ func (t *tally) findings() (findings []Finding) {
 		if len(tasks) > 1 {
 			example += fmt.Sprintf(" and %d more", len(tasks)-1)
 		}
-		findings = append(findings, Finding{Kind: findingOperation, Entity: tasks[0].Entity, Says: says + " (" + example + ")"})
+		findings = append(findings, Finding{Kind: kind, Entity: tasks[0].Entity, Says: says + " (" + example + ")"})
 	}
 	if more := len(t.order) - most; more > 0 {
-		findings = append(findings, Finding{Kind: findingOperation, Says: fmt.Sprintf("and %d more like these", more)})
+		findings = append(findings, Finding{Kind: kind, Says: fmt.Sprintf("and %d more like these", more)})
 	}
 	return findings
 }

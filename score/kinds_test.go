@@ -216,6 +216,7 @@ func TestEveryFormOfDuplicatesIsOneKey(t *testing.T) {
 	hashes := map[string]bool{}
 	for form, file := range map[string]string{
 		"{file: key.csv, pairs: true}":                                    "2|1\n2|5\n",
+		"{file: key.csv, cluster: label}":                                 "id, label, \n1, x, \n,,\n  \n2,x, \n5, x, \n",
 		"{file: key.csv, pairs: [1, 2]}":                                  "left,right\n1,2\n1,5\n2,5\n",
 		"{file: key.csv, pairs: [a, b]}":                                  "score\tb\ta\n0.9\t1\t5\n0.8\t5\t2\n",
 		"{file: key.csv, cluster: same}":                                  "id,same\n1,x\n2,x\n3,\n4,\n5,x\n",

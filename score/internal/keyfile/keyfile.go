@@ -6,9 +6,11 @@ import (
 	"compress/gzip"
 	"encoding/csv"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -24,7 +26,7 @@ type Row struct {
 	Cells []string
 }
 
-// Read gives all rows, the header too if there is one. There is at least one, and all have as many cells.
+// Read gives all rows that aren't blank, the header too if there is one. There is at least one, and all have as many cells.
 // Any fault is a *schemas.InputError.
 func Read(file string) ([]Row, error) {
 	data, err := load(file)
@@ -38,7 +40,12 @@ func Read(file string) ([]Row, error) {
 		return nil, &schemas.InputError{File: file, Cause: "the key is not UTF-8 text", Advice: "save it as CSV in UTF-8"}
 	}
 	reader := csv.NewReader(bytes.NewReader(data))
-	reader.Comma = separator(data)
+	reader.Comma, reader.FieldsPerRecord = separator(data), -1
+	// A space after each separator of the first row is a way of writing, not part of the values.
+	first, _, _ := bytes.Cut(data, []byte("\n"))
+	comma := string(reader.Comma)
+	reader.TrimLeadingSpace = reader.Comma != '\t' && bytes.Contains(first, []byte(comma)) &&
+		bytes.Count(first, []byte(comma)) == bytes.Count(first, []byte(comma+" "))
 	var rows []Row
 	for {
 		cells, err := reader.Read()
@@ -49,11 +56,27 @@ func Read(file string) ([]Row, error) {
 		case err != nil && len(rows) == 0:
 			return nil, &schemas.InputError{File: file, Line: 1, Cause: "the key's file is empty"}
 		case err != nil:
-			return rows, nil //nolint:nilerr // from memory, the only other error is the end
+			return withoutEmptyColumns(rows), nil //nolint:nilerr // from memory, the only other error is the end
+		case strings.TrimSpace(strings.Join(cells, "")) == "":
+			continue
 		}
 		line, _ := reader.FieldPos(0)
+		if len(rows) > 0 && len(cells) != len(rows[0].Cells) {
+			cause := fmt.Sprintf("not valid CSV: this row has %d cells, and the first has %d", len(cells), len(rows[0].Cells))
+			return nil, &schemas.InputError{File: file, Line: line, Cause: cause}
+		}
 		rows = append(rows, Row{line, cells})
 	}
+}
+
+// withoutEmptyColumns drops those that a separator at the end of each row makes.
+func withoutEmptyColumns(rows []Row) []Row {
+	for !slices.ContainsFunc(rows, func(row Row) bool { return row.Cells[len(row.Cells)-1] != "" }) {
+		for i := range rows {
+			rows[i].Cells = rows[i].Cells[:len(rows[i].Cells)-1]
+		}
+	}
+	return rows
 }
 
 func load(file string) ([]byte, error) {
