@@ -102,6 +102,7 @@ func TestWhatWasNeverSeenIsUncovered(t *testing.T) {
 		{"GET", "/api/cases", "colour=red", nil, `"colour"`},
 		{"GET", "/api/cases", "sort=oldest", nil, `"oldest"`},
 		{"GET", "/api/cases", "owner_id=none", nil, `"none"`},
+		{"GET", "/api/cases", "state=!done", nil, `"!done"`},
 		{"GET", "/api/cases", "cursor=nonsense", nil, "cursor"},
 		{"PATCH", known, "", object{"colour": "red"}, `"colour"`},
 		{"PATCH", known, "", object{"size": "big"}, `"size"`},

@@ -119,6 +119,11 @@ func (x *execution) checkWanted(list *schemas.List, filter *schemas.Filter, want
 	if filter.Test.Value != "" || filter.Is != nil || filter.Test.Op == schemas.OpUnset {
 		return nil
 	}
+	for _, want := range wanted {
+		if text := want.String(); filter.Test.Op == schemas.OpEquals && text != "" && strings.ContainsAny(text[:1], "!~<>=*") {
+			return uncovered("the value %q of %q is not known", want, filter.Param)
+		}
+	}
 	row := x.scope.With("item", lang.Val{})
 	e := x.schema.Entity(list.Entity)
 	for _, r := range x.scope.State.Records(e) {

@@ -84,9 +84,16 @@ func (x *example) read(field schemas.Expr, n int, record func(int) lang.Record) 
 	values := make([]value.V, n)
 	compiled := x.search.Cache.Compile(field)
 	row := x.Scope.With("item", lang.Val{})
+	memo := x.search.steady[field]
 	for i := 0; i < n && compiled != nil; i++ {
-		row.Rebind(lang.Of(x.search.Entity, record(i)))
-		values[i] = compiled.Eval(row).V
+		v, known := memo[record(i)]
+		if !known {
+			row.Rebind(lang.Of(x.search.Entity, record(i)))
+			if v = compiled.Eval(row).V; memo != nil {
+				memo[record(i)] = v
+			}
+		}
+		values[i] = v
 	}
 	return values
 }

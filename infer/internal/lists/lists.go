@@ -31,6 +31,8 @@ type Field struct {
 	Name string
 	Type schemas.Type
 	Many bool
+	// Steady means that it can only change when the row itself does.
+	Steady bool
 }
 
 // Problem is the evidence on one route.
@@ -85,6 +87,9 @@ type search struct {
 	slots    []*slot
 	filters  []*filterSlot
 
+	// steady has the values of the steady fields for each version of a row.
+	steady map[schemas.Expr]map[lang.Record]value.V
+
 	// These are reused by each evaluation.
 	passing explain.Bits
 	rows    []int
@@ -101,6 +106,12 @@ const (
 // Learn finds the list.
 func Learn(p Problem) Result {
 	s := &search{Problem: p, list: schemas.List{Entity: p.Entity.Name, From: p.From}}
+	s.steady = map[schemas.Expr]map[lang.Record]value.V{}
+	for _, f := range p.Fields {
+		if f.Steady && f.Cost > 0 {
+			s.steady[f.Expr] = map[lang.Record]value.V{}
+		}
+	}
 	all := make([]*example, len(p.Calls))
 	for i := range p.Calls {
 		if all[i] = s.newExample(&p.Calls[i]); all[i] != nil {

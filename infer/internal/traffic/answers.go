@@ -14,23 +14,22 @@ import (
 	"holdout/schemas/value"
 )
 
-// learnAnswers learns each route's list, if it has one, and then what stands around its records.
+// learnAnswers learns the views and each route's list, and then what stands around a route's records.
 func (l *learner) learnAnswers() {
 	busiestFirst := slices.SortedStableFunc(slices.Values(l.routes), func(a, b *route) int { return cmp.Compare(len(b.good), len(a.good)) })
+	listed := slices.DeleteFunc(slices.Clone(busiestFirst), func(r *route) bool { return r.rows == nil || l.answersSource(r) })
+	listings := l.learnLists(listed, l.learnViews)
 	for _, r := range busiestFirst {
 		if len(r.good) == 0 {
 			r.op.Answer = schemas.Answer{Status: http.StatusNotImplemented}
 			continue
 		}
+		r.op.Query = queryParams(r.calls)
 		calls := slices.DeleteFunc(slices.Clone(r.good), func(c *call) bool { return r.created != nil && c.made == nil })
 		calls = varied(calls, maxListCalls, (*call).situation)
-		scopes := make([]*lang.Scope, len(calls))
-		for i, c := range calls {
-			scopes[i] = l.answerScope(c)
-		}
-		r.op.Query = queryParams(r.calls)
-		if r.rows != nil && !l.answersSource(r, calls, scopes) {
-			calls, scopes = l.learnList(r, calls, scopes)
+		scopes := examplesOf(l, calls, l.answerScope).Scopes
+		if s := listings[r]; s != nil {
+			calls, scopes = l.adoptList(s)
 		}
 		r.op.Answer = l.answerOf(r, r.envelope, calls, scopes)
 	}
@@ -43,17 +42,13 @@ func (c *call) situation() string {
 }
 
 // answersSource reports whether the stored list alone explains the rows.
-func (l *learner) answersSource(r *route, calls []*call, scopes []*lang.Scope) bool {
+func (l *learner) answersSource(r *route) bool {
 	if !r.showsSource() {
 		return false
 	}
-	right := 0
-	for i, c := range calls {
-		if l.cache.Eval(r.sourceExpr(), scopes[i]).Equal(value.List(c.rowKeys()...)) {
-			right++
-		}
-	}
-	return r.writes() || right*10 >= len(calls)*8
+	return r.writes() || share(spread(r.good, maxListCalls), func(c *call) bool {
+		return l.cache.Eval(r.sourceExpr(), l.answerScope(c)).Equal(value.List(c.rowKeys()...))
+	}) >= 0.8
 }
 
 // queryParams lists the parameters of calls. If one has few words, others are not known.

@@ -34,9 +34,7 @@ func (l *learner) findFaithful(f *field) {
 		}
 		members = accepted
 	}
-	for _, m := range members {
-		m.shape.faithful[f] = m
-	}
+	f.faithful = members
 	for _, history := range histories {
 		history = only(history, members)
 		for i := 1; i < len(history); i++ {

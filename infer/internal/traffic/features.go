@@ -16,6 +16,8 @@ type feature struct {
 	// name joins the names of the fields on the way.
 	name string
 	many bool
+	// steady means that it can only change when the record itself does.
+	steady bool
 }
 
 // hopCost is what following a reference adds.
@@ -29,7 +31,7 @@ func featuresOf(owner schemas.Expr, e *entity, cost float64, hops int, first fun
 		if first != nil && !first(f) {
 			continue
 		}
-		own := feature{explain.Guess{Expr: lang.Dot(owner, f.Name), Cost: cost}, f, f.plainName(), f.many}
+		own := feature{explain.Guess{Expr: lang.Dot(owner, f.Name), Cost: cost}, f, f.plainName(), f.many, f.Stored()}
 		found = append(found, own)
 		if f.target == nil || hops == 0 {
 			continue
@@ -38,6 +40,7 @@ func featuresOf(owner schemas.Expr, e *entity, cost float64, hops int, first fun
 			// The reference is the key already, unless it goes by another field.
 			if (further.field != f.target.key || f.By != "") && (!f.many || !further.many) {
 				further.name, further.many = own.name+" "+further.name, further.many || f.many
+				further.steady = further.steady && own.steady && !f.target.changes()
 				found = append(found, further)
 			}
 		}
@@ -48,7 +51,7 @@ func featuresOf(owner schemas.Expr, e *entity, cost float64, hops int, first fun
 // whole is a record itself as a feature, as if it were a reference to it.
 func whole(record schemas.Expr, e *entity, cost float64) feature {
 	self := &field{Field: schemas.Field{Name: string(record), Type: e.key.Type}, entity: e, target: e}
-	return feature{explain.Guess{Expr: record, Cost: cost}, self, self.Name, false}
+	return feature{explain.Guess{Expr: record, Cost: cost}, self, self.Name, false, true}
 }
 
 // isTelling reports whether a field was seen with more than one value.

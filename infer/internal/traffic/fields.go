@@ -14,13 +14,16 @@ import (
 
 // findFields joins the members of an entity's shapes into fields, and gives those their types.
 func (l *learner) findFields() {
-	for _, e := range l.entities {
-		for _, s := range e.shapes {
-			for _, m := range leaves(s.members) {
-				m.profile()
-				e.attach(m)
-			}
-		}
+	var members []*member
+	for _, s := range l.shapes {
+		members = append(members, leaves(s.members)...)
+	}
+	inParallel(members, func(m *member) {
+		m.profile()
+		m.samples()
+	})
+	for _, m := range members {
+		m.shape.entity.attach(m)
 	}
 	for _, e := range l.entities {
 		e.joinRenamed()
@@ -42,8 +45,11 @@ func (l *learner) findFields() {
 		}
 	}
 	for _, e := range l.entities {
+		inParallel(e.fields, l.findFaithful)
 		for _, f := range e.fields {
-			l.findFaithful(f)
+			for _, m := range f.faithful {
+				m.shape.faithful[f] = m
+			}
 		}
 		e.fields = slices.DeleteFunc(e.fields, func(f *field) bool {
 			return f != e.key && !slices.ContainsFunc(f.members, (*member).isFaithful)

@@ -6,6 +6,7 @@ package traffic
 import (
 	"errors"
 	"net/http"
+	"runtime/debug"
 	"slices"
 
 	"holdout/infer/internal/explain"
@@ -44,6 +45,8 @@ const writeRounds = 2
 
 // Learn infers a model from events, which must be in order and hold a call.
 func Learn(events []*schemas.Event) (*schemas.Model, error) {
+	// The search makes much short-lived garbage beside a large, fixed heap.
+	defer debug.SetGCPercent(debug.SetGCPercent(250))
 	l := &learner{events: events, views: map[*shape]schemas.Members{}, cache: explain.Cache{}}
 	if l.collectCalls(); len(l.calls) == 0 {
 		return nil, errors.New("there is no call to learn from")
@@ -65,7 +68,6 @@ func Learn(events []*schemas.Event) (*schemas.Model, error) {
 		l.guessing = true
 	}
 	l.findRoles()
-	l.learnViews()
 	l.learnAnswers()
 	l.learnRefusals()
 	model := l.model()

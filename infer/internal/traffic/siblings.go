@@ -9,14 +9,7 @@ import (
 )
 
 func (r *route) isSibling(other *route) bool {
-	return other != r && other.rows != nil && r.rows != nil && other.rows.nested == r.rows.nested && other.op.List != nil && other.op.Support != nil
-}
-
-func (l *learner) siblingList(r *route) *schemas.List {
-	if i := slices.IndexFunc(l.routes, r.isSibling); i >= 0 {
-		return l.routes[i].op.List
-	}
-	return nil
+	return other != r && other.rows != nil && r.rows != nil && other.rows.nested == r.rows.nested
 }
 
 // shareLists lends a list the parameters seen on another route to the same records, if the two agree on
@@ -24,7 +17,7 @@ func (l *learner) siblingList(r *route) *schemas.List {
 func (l *learner) shareLists(routes []*route) {
 	for _, r := range routes {
 		for _, other := range routes {
-			if r.op.List != nil && r.isSibling(other) && listsAgree(r.op.List, other.op.List) {
+			if r.op.List != nil && other.op.List != nil && r.isSibling(other) && listsAgree(r.op.List, other.op.List) {
 				borrowList(r.op.List, other.op.List)
 			}
 		}

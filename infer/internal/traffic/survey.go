@@ -153,7 +153,9 @@ type field struct {
 	schemas.Field
 	entity  *entity
 	members []*member
-	target  *entity
+	// faithful are those of the members that show it as it is stored.
+	faithful []*member
+	target   *entity
 	// byIndex finds the target of a reference that goes by another field than the key.
 	byIndex map[string]*record
 	many    bool

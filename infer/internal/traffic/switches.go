@@ -175,15 +175,17 @@ func querySwitches(calls []*call) []explain.Guess {
 			seen[expr], guesses = true, append(guesses, explain.Guess{Expr: expr, Cost: cost})
 		}
 	}
-	wordsIn := map[string]int{}
+	few := map[string]bool{}
+	for _, param := range queryParams(calls) {
+		few[param.Name] = param.Values != nil
+	}
 	for _, c := range calls {
 		for name, v := range c.query.Members {
 			param := lang.Dot("query", name)
 			add(param, 3)
 			for _, word := range twin.Words(v) {
-				if expr := lang.Quote(word) + " in " + lang.Call("split", param, `","`); wordsIn[name] < 40 && !seen[expr] && word != "" {
-					wordsIn[name]++
-					add(expr, 2)
+				if _, isNumber := value.Number(word); few[name] && word != "" && !isNumber {
+					add(lang.Quote(word)+" in "+lang.Call("split", param, `","`), 2)
 				}
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"sort"
+	"sync"
 
 	"holdout/internal/twin"
 	"holdout/internal/twin/lang"
@@ -13,10 +14,12 @@ import (
 
 // timeline is every version of every record, by the event that made it.
 type timeline struct {
-	model   *schemas.Model
-	schema  *lang.Schema
-	lives   map[*lang.Entity][]*life
-	byKey   map[*lang.Entity]map[string]*life
+	model  *schemas.Model
+	schema *lang.Schema
+	lives  map[*lang.Entity][]*life
+	byKey  map[*lang.Entity]map[string]*life
+
+	mu      sync.Mutex
 	indexes map[*lang.Field]map[string][]value.V
 }
 
@@ -134,10 +137,12 @@ func (m moment) Records(e *lang.Entity) []lang.Record {
 }
 
 func (m moment) Candidates(e *lang.Entity, f *lang.Field, v value.V) []value.V {
+	m.mu.Lock()
 	index := m.indexes[f]
+	m.mu.Unlock()
 	if index == nil {
+		// Built outside the lock, as a computed field may need another index.
 		index = map[string][]value.V{}
-		m.indexes[f] = index
 		for _, life := range m.lives[e] {
 			for _, version := range life.versions {
 				if version.row != nil {
@@ -147,6 +152,9 @@ func (m moment) Candidates(e *lang.Entity, f *lang.Field, v value.V) []value.V {
 				}
 			}
 		}
+		m.mu.Lock()
+		m.indexes[f] = index
+		m.mu.Unlock()
 	}
 	return index[v.Key()]
 }

@@ -80,7 +80,8 @@ func (l *learner) viewEvidence(s *shape, sights []*sight) *evidence {
 		for i, seen := range sights {
 			calls[i] = seen.call
 		}
-		switches := slices.Concat(querySwitches(calls), l.callerSwitches(), costing(3, switchesOf(features)), []explain.Guess{{Expr: "route", Cost: 3}})
+		near := slices.DeleteFunc(slices.Clone(features), func(f feature) bool { return f.Cost > 1 && f.field.Type != schemas.TypeBoolean })
+		switches := slices.Concat(querySwitches(calls), l.callerSwitches(), costing(3, switchesOf(near)), []explain.Guess{{Expr: "route", Cost: 3}})
 		// The answer to a write may show just what it changed.
 		if i := slices.IndexFunc(calls, func(c *call) bool { return c.route.writes() }); i >= 0 && s.outer == nil {
 			switches = append(switches, costing(1, calls[i].route.changeSwitches("record", s.entity, (*field).Stored))...)
