@@ -21,7 +21,7 @@ func doubtsOf(model *schemas.Model) []Finding {
 		if e.Partial {
 			d = append(d, Finding{
 				Entity: e.Name, Field: "the copy", Kind: KindWarning,
-				Says: "has only the records that the traffic showed, so lists may lack rows; ingest an export",
+				Says: "may lack records that no export or answer showed, and lists may lack those rows",
 			})
 		}
 	}

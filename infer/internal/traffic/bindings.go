@@ -50,7 +50,7 @@ func (l *learner) bind(routes []*route, depth int, indexes map[*field]map[string
 	bestScore := 0.0
 	for _, e := range l.entities {
 		for _, f := range e.fields {
-			if f.target != nil || f.Type != schemas.TypeText && f.Type != schemas.TypeInteger {
+			if f.Type != schemas.TypeText && f.Type != schemas.TypeInteger {
 				continue
 			}
 			if indexes[f] == nil {
@@ -91,10 +91,13 @@ func (f *field) index() map[string][]*record {
 }
 
 func candidateBindings(f *field, earlier []*binding, index map[string][]*record) []*binding {
-	candidates := []*binding{{entity: f.entity, field: f, index: index}}
+	var candidates []*binding
+	if f.target == nil { // a reference names a record only under a parent, as a user does a project's member
+		candidates = append(candidates, &binding{entity: f.entity, field: f, index: index})
+	}
 	for _, parent := range earlier {
 		for _, within := range f.entity.fields {
-			if within.target == parent.entity && !within.many && len(index) < len(f.entity.records) {
+			if within != f && within.target == parent.entity && !within.many && len(index) < len(f.entity.records) {
 				candidates = append(candidates, &binding{entity: f.entity, field: f, index: index, within: within, parent: parent})
 			}
 		}
@@ -136,7 +139,8 @@ func (b *binding) score(calls []*call, hint string, earlier []*binding) float64 
 	if b.field.Type == schemas.TypeInteger && echo < 0.3 && likeness == 0 && b.field != b.entity.key {
 		return 0
 	}
-	score := found + 2*echo + likeness + 0.05/float64(len(b.entity.records))
+	itself := share(showing, func(c *call) bool { return c.shows(b.find(c), nil) })
+	score := found + 2*echo + itself + likeness + 0.05/float64(len(b.entity.records))
 	if b.field == b.entity.key {
 		score += 0.1
 	}

@@ -145,7 +145,8 @@ func (l *learner) model() *schemas.Model {
 	}
 	for _, e := range l.entities {
 		spec := schemas.Entity{
-			Name: e.name, Key: []string{e.key.Name}, Partial: e.partial, Unforeseeable: e.unforeseeable, Bookkeeping: e.bookkeeping,
+			Name: e.name, Key: []string{e.key.Name}, Unforeseeable: e.unforeseeable, Bookkeeping: e.bookkeeping,
+			Partial: e.partial || e.appears && !e.bookkeeping,
 		}
 		for _, f := range e.fields {
 			spec.Fields = append(spec.Fields, f.Field)

@@ -67,7 +67,7 @@ func (l *learner) findUnshown(r *route) {
 			delete(made, c)
 		}
 	}
-	if len(made) < 2 || len(made)*3 < len(r.good) {
+	if len(made) < 2 || len(made)*5 < len(r.good) {
 		return
 	}
 	r.created = &binding{name: variable(e.name, bindingNames(r.bindings)), entity: e}
@@ -169,6 +169,7 @@ func (l *learner) findPartial() {
 		}
 		nestedInRows := slices.ContainsFunc(e.records, func(r *record) bool { return r.sights[0].inRow() })
 		e.partial = !e.exported && !nestedInRows && slices.ContainsFunc(e.records, unasked) && (made || e.owner == nil)
+		e.appears = e.grows() && !made
 	}
 }
 

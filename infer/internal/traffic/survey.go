@@ -104,6 +104,8 @@ type entity struct {
 	byKey   map[string]*record
 	// exported entities have every record known from the start.
 	exported bool
+	// appears is set if records came to be that no call asked for.
+	appears bool
 	// owner is the field that points at the record that this one is a part of.
 	owner                               *field
 	partial, unforeseeable, bookkeeping bool
