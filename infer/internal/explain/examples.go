@@ -82,3 +82,15 @@ func (x *Examples) True(condition schemas.Expr) Bits {
 	column := x.Column(condition)
 	return x.Where(func(i int) bool { return column[i].IsTrue() })
 }
+
+// Spread keeps at most limit items, evenly apart.
+func Spread[T any](items []T, limit int) []T {
+	if len(items) <= limit {
+		return items
+	}
+	kept := make([]T, limit)
+	for i := range kept {
+		kept[i] = items[i*len(items)/limit]
+	}
+	return kept
+}

@@ -111,14 +111,7 @@ func (s *search) generalOptions(form schemas.Filter, examples []*example) []*opt
 
 func withRows(examples []*example, limit int) []*example {
 	examples = slices.DeleteFunc(slices.Clone(examples), func(x *example) bool { return len(x.rows) == 0 })
-	if len(examples) <= limit {
-		return examples
-	}
-	kept := make([]*example, limit)
-	for i := range kept {
-		kept[i] = examples[i*len(examples)/limit]
-	}
-	return kept
+	return explain.Spread(examples, limit)
 }
 
 // mostTelling keeps the options that are sound on at least a share of the examples, and ranks them by how

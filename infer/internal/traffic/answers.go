@@ -46,7 +46,7 @@ func (l *learner) answersSource(r *route) bool {
 	if !r.showsSource() {
 		return false
 	}
-	return r.writes() || share(spread(r.good, maxListCalls), func(c *call) bool {
+	return r.writes() || share(explain.Spread(r.good, maxListCalls), func(c *call) bool {
 		return l.cache.Eval(r.sourceExpr(), l.answerScope(c)).Equal(value.List(c.rowKeys()...))
 	}) >= 0.8
 }

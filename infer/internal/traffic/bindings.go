@@ -3,6 +3,7 @@ package traffic
 import (
 	"slices"
 
+	"holdout/infer/internal/explain"
 	"holdout/infer/internal/words"
 	"holdout/internal/twin"
 	"holdout/internal/twin/lang"
@@ -43,7 +44,7 @@ func (l *learner) bind(routes []*route, depth int, indexes map[*field]map[string
 	if len(calls) == 0 {
 		calls = routes[0].calls
 	}
-	calls = spread(calls, 400)
+	calls = explain.Spread(calls, 400)
 	earlier := routes[0].bindings
 	hint := (&route{Route: twin.Route{Segments: routes[0].Segments[:depth]}}).lastLiteral()
 	var best *binding

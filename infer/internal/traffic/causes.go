@@ -15,7 +15,7 @@ import (
 // accepted gives the values of an input in the calls that succeeded, with the scopes of those calls.
 func (l *learner) accepted(r *route, in *input) ([]value.V, *explain.Examples) {
 	if r.successes == nil {
-		r.successes = examplesOf(l, spread(r.good, 3000), func(c *call) *lang.Scope { return l.scope(c, c.at) })
+		r.successes = examplesOf(l, explain.Spread(r.good, 3000), func(c *call) *lang.Scope { return l.scope(c, c.at) })
 	}
 	return r.successes.Column(in.expr), r.successes
 }

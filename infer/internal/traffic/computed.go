@@ -85,7 +85,7 @@ func (f *field) changesSeen() []*sight {
 }
 
 func (l *learner) compute(f *field, incomplete bool, usable func(*field) bool) {
-	sights := spread(f.changesSeen(), 200)
+	sights := explain.Spread(f.changesSeen(), 200)
 	want, known := wanted(sights, func(s *sight) value.V { return s.value(f) })
 	if len(sights) < 2 {
 		return

@@ -182,7 +182,7 @@ func (t *setter) listGuesses(f *field, items explain.Guess) []explain.Guess {
 // findOrders gives the ways in which a list may be kept: sorted by whatever it was always seen sorted by, or as given.
 func (f *field) findOrders() []func(schemas.Expr) schemas.Expr {
 	var lists [][]value.V
-	for _, s := range spread(f.changesSeen(), 200) {
+	for _, s := range explain.Spread(f.changesSeen(), 200) {
 		if items := s.value(f).Items(); len(items) > 1 {
 			lists = append(lists, items)
 		}

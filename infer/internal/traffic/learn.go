@@ -108,7 +108,7 @@ func (l *learner) survey() {
 			documents = append(documents, event.Fields)
 		}
 	}
-	for _, c := range spread(l.calls, 5000) {
+	for _, c := range explain.Spread(l.calls, 5000) {
 		documents = append(documents, c.Response.Body)
 	}
 	l.routes = findRoutes(l.calls, documents)

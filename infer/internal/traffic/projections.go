@@ -3,6 +3,7 @@ package traffic
 import (
 	"slices"
 
+	"holdout/infer/internal/explain"
 	"holdout/schemas/value"
 )
 
@@ -41,7 +42,7 @@ func (l *learner) shapeProjection(m *member) {
 		objects []placed
 		sights  []*sight
 	)
-	for _, s := range spread(slices.DeleteFunc(slices.Clone(m.shape.sights), func(s *sight) bool { return !m.isProjection(m.raw(s.object)) }), 2000) {
+	for _, s := range explain.Spread(slices.DeleteFunc(slices.Clone(m.shape.sights), func(s *sight) bool { return !m.isProjection(m.raw(s.object)) }), 2000) {
 		scope := l.sightScope(s)
 		keys, shown := scope.Member(scope.Var("record"), m.field.Name).Each(), flatten([]value.V{m.raw(s.object)})
 		for i := 0; i < len(keys) && len(keys) == len(shown); i++ {

@@ -3,6 +3,7 @@ package traffic
 import (
 	"slices"
 
+	"holdout/infer/internal/explain"
 	"holdout/internal/twin/lang"
 	"holdout/schemas"
 	"holdout/schemas/value"
@@ -41,7 +42,7 @@ func (l *learner) resolvers(r *route) []resolver {
 				if r.meantOtherwise(in, target) {
 					continue
 				}
-				values := slices.DeleteFunc(flatten(spread(in.values, 200)), lang.Blank)
+				values := slices.DeleteFunc(flatten(explain.Spread(in.values, 200)), lang.Blank)
 				if share(values, func(v value.V) bool { return v.IsScalar() && index[v.Key()] != nil }) >= 0.15 {
 					r.resolvers = append(r.resolvers, r.resolversBy(in, by, len(index) == len(target.records))...)
 				}

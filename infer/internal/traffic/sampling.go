@@ -2,19 +2,9 @@ package traffic
 
 import (
 	"slices"
-)
 
-// spread keeps at most limit items, evenly apart.
-func spread[T any](items []T, limit int) []T {
-	if len(items) <= limit {
-		return items
-	}
-	kept := make([]T, limit)
-	for i := range kept {
-		kept[i] = items[i*len(items)/limit]
-	}
-	return kept
-}
+	"holdout/infer/internal/explain"
+)
 
 // varied keeps at most limit items, in their order, taking from each kind in turn so that rare kinds stay.
 func varied[T any](items []T, limit int, kind func(T) string) []T {
@@ -43,11 +33,11 @@ func varied[T any](items []T, limit int, kind func(T) string) []T {
 	}
 	var places []int
 	for _, k := range order {
-		places = append(places, spread(kinds[k], quota)...)
+		places = append(places, explain.Spread(kinds[k], quota)...)
 	}
 	slices.Sort(places)
 	kept := make([]T, 0, limit)
-	for _, place := range spread(places, 2*limit) {
+	for _, place := range explain.Spread(places, 2*limit) {
 		kept = append(kept, items[place])
 	}
 	return kept

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"holdout/infer/internal/explain"
 	"holdout/internal/twin/lang"
 	"holdout/schemas"
 	"holdout/schemas/value"
@@ -279,7 +280,7 @@ func (l *learner) openMember(m *member) {
 		return
 	}
 	hasID := func(object placed) bool { return keyName([]placed{object}, false, false) != "" }
-	if share(spread(objects, 500), hasID) < 1 && m.holdsKeys() {
+	if share(explain.Spread(objects, 500), hasID) < 1 && m.holdsKeys() {
 		m.projects = true
 		if objects = slices.DeleteFunc(objects, func(object placed) bool { return !hasID(object) }); len(objects) == 0 {
 			return

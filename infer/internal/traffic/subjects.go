@@ -93,7 +93,7 @@ func (l *learner) reach(s subject, c *call) []effect {
 	scopes := []*lang.Scope{l.scope(c, c.at+1)}
 	if outer := scopes[0]; s.each != "" {
 		scopes = nil
-		for _, item := range spread(l.cache.Eval(s.each, outer).Each(), maxItems) {
+		for _, item := range explain.Spread(l.cache.Eval(s.each, outer).Each(), maxItems) {
 			scopes = append(scopes, outer.With("item", item))
 		}
 	}

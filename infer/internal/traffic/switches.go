@@ -122,7 +122,7 @@ func (l *learner) linkSwitches(record schemas.Expr, e *entity) []explain.Guess {
 
 // requestSwitches are the parts of a request and what is true of the records that they name.
 func (l *learner) requestSwitches(r *route) []explain.Guess {
-	switches := slices.Concat(costing(2, l.callerSwitches()), querySwitches(spread(r.calls, 200)))
+	switches := slices.Concat(costing(2, l.callerSwitches()), querySwitches(explain.Spread(r.calls, 200)))
 	for _, in := range r.inputs {
 		switches = append(switches, explain.Guess{Expr: in.expr, Cost: 2})
 	}

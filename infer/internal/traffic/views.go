@@ -33,11 +33,11 @@ func (l *learner) learnViews() {
 			l.views[s] = l.members(s.members, nil)
 			continue
 		}
-		sample := varied(spread(sights, 6000), 300, (*sight).situation)
+		sample := varied(explain.Spread(sights, 6000), 300, (*sight).situation)
 		if s.outer == nil || s.outer.projects {
 			// A rare parameter may show a member of its own.
 			oneEach := slices.CompactFunc(slices.Clone(sights), func(a, b *sight) bool { return a.call == b.call })
-			sample = slices.Concat(sample, spread(oneEach, 2500))
+			sample = slices.Concat(sample, explain.Spread(oneEach, 2500))
 		}
 		l.views[s] = l.members(s.members, l.viewEvidence(s, sample))
 	}
@@ -235,7 +235,7 @@ func (l *learner) explainValue(e *evidence, values []value.V) schemas.Template {
 		return t
 	}
 	p := explain.Problem{Examples: e.Examples, Want: want, Known: known, Pieces: e.pieces, Conditions: e.conditions}
-	p.Guesses = slices.Concat(e.guesses, keyPatterns(spread(want, 300), spread(e.sights, 300)))
+	p.Guesses = slices.Concat(e.guesses, keyPatterns(explain.Spread(want, 300), explain.Spread(e.sights, 300)))
 	if format, _ := l.timeFormat(flatten(want)); format != "" {
 		clock := lang.Call("format", "now", lang.Quote(format))
 		p.Guesses = append(p.Guesses, explain.Guess{Expr: clock, Cost: 5})
