@@ -40,6 +40,8 @@ type Source struct {
 	// Columns and Zone say how the file was read, so that later files of the entity are read alike.
 	Columns []SourceColumn `json:"columns,omitempty"`
 	Zone    string         `json:"zone,omitempty"`
+	// Full says that an export holds every record, so that one absent from it was deleted.
+	Full bool `json:"full,omitempty"`
 	// Digest knows an export again under another file name.
 	Digest string `json:"digest,omitempty"`
 	// KeyPrint is the fingerprint of the key that hashed the source's credentials, if it had any.

@@ -14,7 +14,7 @@ import (
 
 // commands lists every command, in the order that help shows them.
 func commands(g *globals) []*cobra.Command {
-	return []*cobra.Command{
+	list := []*cobra.Command{
 		demoCommand(g),
 		practiceCommand(g),
 		ingestCommand(g),
@@ -32,7 +32,14 @@ func commands(g *globals) []*cobra.Command {
 		sqlCommand(g),
 		openapiCommand(g),
 	}
+	for _, command := range registered {
+		list = append(list, command(g))
+	}
+	return list
 }
+
+// registered are the commands that add themselves.
+var registered []func(*globals) *cobra.Command
 
 // errGate, wrapped or as it is, makes the exit code 1.
 var errGate = errors.New("a gate failed")
