@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -20,6 +19,15 @@ type Table struct {
 	Rows    [][]value.V
 }
 
+// Objects gives each row as an object.
+func (t *Table) Objects() []value.V {
+	objects := make([]value.V, len(t.Rows))
+	for i, row := range t.Rows {
+		objects[i] = value.Object(t.Columns, row)
+	}
+	return objects
+}
+
 // Entities is a system as of one moment, which a query knows as $as_of.
 type Entities struct {
 	Model *schemas.Model
@@ -27,15 +35,22 @@ type Entities struct {
 	AsOf  time.Time
 }
 
-// Query runs SQL over the warehouse's views. Only if that isn't enough does it call entities, which gives nil
-// if there are none. A fault in the SQL is a *schemas.InputError.
+// Query runs SQL over the warehouse's views, with the rows of every system. Only if that isn't enough does it
+// call entities, which gives nil if there are none. A fault in the SQL is a *schemas.InputError.
 func (w *Warehouse) Query(ctx context.Context, query string, entities func() (*Entities, error)) (*Table, error) {
-	db, err := w.open(ctx)
+	r, err := w.reader(ctx, "")
 	if err != nil {
 		return nil, err
 	}
-	defer db.Close()
-	tables := slices.Clone(warehouseTables)
+	defer r.Close()
+	db := r.db
+	if err := db.Exec(ctx, entitySchemaSQL); err != nil {
+		return nil, err
+	}
+	tables, err := r.views(ctx)
+	if err != nil {
+		return nil, err
+	}
 	var args []sql.NamedArg
 	if listsTables.MatchString(query) || !db.Binds(query) {
 		system, err := entities()
@@ -73,27 +88,4 @@ func checkParameters(ctx context.Context, db *duck.DB, query string, hasMoment b
 		return &schemas.InputError{Cause: "the query has a parameter with no value", Advice: "the only one is $as_of, once `holdout infer` has run"}
 	}
 	return nil
-}
-
-// open gives a database with the views, as the batches stand now.
-func (w *Warehouse) open(ctx context.Context) (*duck.DB, error) {
-	dir, err := filepath.Abs(w.dir)
-	if err != nil {
-		return nil, err
-	}
-	db, err := duck.Open(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var views string
-	if err = db.Exec(ctx, "CREATE SCHEMA shapes; USE shapes; "+schemas.WarehouseSQL); err == nil {
-		views, err = w.viewsSQL(ctx, db, "main", duck.Text(dir+string(filepath.Separator)))
-	}
-	if err == nil {
-		err = db.Exec(ctx, "USE main; DROP SCHEMA shapes CASCADE; "+views+entitySchemaSQL)
-	}
-	if err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
-	return db, nil
 }

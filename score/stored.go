@@ -102,15 +102,6 @@ func withTimes(entity *schemas.Entity, record value.V) value.V {
 	return record
 }
 
-func (w *Warehouse) read(ctx context.Context, query string) (*duck.Result, error) {
-	db, err := w.open(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer db.Close()
-	return db.Query(ctx, query)
-}
-
 // Net gives what a journal's calls did in all, by entity and key.
 func Net(journal []schemas.Action) []schemas.Change {
 	var changes []schemas.Change

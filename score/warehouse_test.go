@@ -16,6 +16,7 @@ import (
 
 	"holdout/schemas"
 	"holdout/schemas/value"
+	"holdout/score/internal/store"
 )
 
 func sampleRun(id string) *schemas.Run {
@@ -70,11 +71,6 @@ func TestStoredValuesComeBackAsTheyWere(t *testing.T) {
 
 func TestReadersSeeWholeRunsWhileSeveralWrite(t *testing.T) {
 	dir := t.TempDir()
-	// What a killed writer leaves behind.
-	left := filepath.Join(dir, stagingDir)
-	if err := errors.Join(os.MkdirAll(left, 0o750), os.WriteFile(filepath.Join(left, "fidelity.parquet"), []byte("half"), 0o600)); err != nil {
-		t.Fatal(err)
-	}
 	var writers sync.WaitGroup
 	for i := range 6 {
 		writers.Go(func() {
@@ -97,7 +93,7 @@ func TestReadersSeeWholeRunsWhileSeveralWrite(t *testing.T) {
 
 func openViews(t *testing.T, dir string) *sql.DB {
 	t.Helper()
-	db := must(sql.Open("duckdb", filepath.Join(dir, viewsFile)))
+	db := must(sql.Open("duckdb", filepath.Join(dir, store.ViewsFile)))
 	t.Cleanup(func() { _ = db.Close() })
 	return db
 }
@@ -139,7 +135,7 @@ func TestStockClientOpensAMovedWarehouse(t *testing.T) {
 		t.Skip("needs the duckdb client on PATH")
 	}
 	dir := movedWarehouse(t)
-	file := filepath.Join(dir, viewsFile)
+	file := filepath.Join(dir, store.ViewsFile)
 	for _, args := range [][]string{
 		{"-readonly", file, "SELECT run_id FROM runs"},
 		{":memory:", fmt.Sprintf("SET VARIABLE holdout_warehouse = '%s'; ATTACH '%s' AS h (READ_ONLY); SELECT run_id FROM h.runs", dir, file)},
@@ -158,7 +154,7 @@ func TestQueryLoadsOnlyTheEntitiesItNames(t *testing.T) {
 		{"SELECT sum(amount) AS a, 1 AS a FROM Line", `{"a":12345678901234567.40,"a_2":1}`, "line"},
 		{"SELECT tags, updated::DATE AS day FROM ticket WHERE id = 1;", `{"tags":{"b":12345678901234567890.5,"a":[1]},"day":"2024-01-01"}`, "ticket"},
 		{"SELECT $as_of AS t", `{"t":"1970-01-01T00:00:00Z"}`, ""},
-		{"SELECT count(*) AS n FROM (SHOW ALL TABLES)", `{"n":11}`, "ticket line journal runs"},
+		{"SELECT count(*) AS n FROM (SHOW ALL TABLES) WHERE schema = 'entity'", `{"n":4}`, "ticket line journal runs"},
 		{"SET threads = 1; SELECT count(*) AS n FROM ticket", `{"n":4}`, "ticket"},
 	} {
 		s := helpDesk()

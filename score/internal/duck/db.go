@@ -60,6 +60,13 @@ func (db *DB) Exec(ctx context.Context, statements string) error {
 	return err
 }
 
+// Parquet writes a query's rows to a file, and counts them.
+func (db *DB) Parquet(ctx context.Context, query, path string) (int64, error) {
+	var rows int64
+	err := db.conn.QueryRowContext(ctx, "COPY ("+query+") TO "+Text(path)+" (FORMAT parquet, COMPRESSION zstd)").Scan(&rows)
+	return rows, err
+}
+
 // LockDown takes away files, the network and extensions, for good.
 func (db *DB) LockDown(ctx context.Context) error {
 	return db.Exec(ctx, "SET enable_external_access = false; SET lock_configuration = true")
@@ -104,5 +111,11 @@ func storable(row Row) Row {
 // Name quotes an identifier.
 func Name(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
-// Text quotes a string.
-func Text(s string) string { return "'" + strings.ReplaceAll(s, "'", "''") + "'" }
+// Text quotes a string. A NUL, which would end the statement, is spelled as a call.
+func Text(s string) string {
+	quoted := "'" + strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "'", "''") + "'"
+	if strings.Contains(s, "\x00") {
+		return "(" + strings.ReplaceAll(quoted, "\x00", "' || chr(0) || '") + ")"
+	}
+	return quoted
+}

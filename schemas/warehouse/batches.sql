@@ -1,0 +1,4 @@
+CREATE TABLE batches (
+    batch_id            VARCHAR,
+    added_at            TIMESTAMPTZ  -- shareable
+);
