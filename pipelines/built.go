@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"holdout/internal/mapped"
 	"holdout/internal/modelfile"
 	"holdout/internal/table"
 	"holdout/internal/twin"
@@ -29,8 +30,7 @@ const (
 
 // manifest describes a build.
 type manifest struct {
-	// Tables has the entity of each of the files 1.arrow, 2.arrow and so on.
-	Tables []string `json:"tables"`
+	Tables []storedTable `json:"tables"`
 	// Learned is kept here too, so that no edit of the model can pass learned events off as held out.
 	Learned       schemas.Learned `json:"learned"`
 	Events        int64           `json:"events"`
@@ -38,6 +38,12 @@ type manifest struct {
 	OverridesHash string          `json:"overrides_hash"`
 	Start         time.Time       `json:"start"`
 	End           time.Time       `json:"end"`
+}
+
+// storedTable is the files 1-1.arrow, 1-2.arrow and so on, if it is the build's first.
+type storedTable struct {
+	Entity string `json:"entity"`
+	Files  int    `json:"files"`
 }
 
 // built is what infer left in the workspace.
@@ -55,7 +61,7 @@ func shortHash(data []byte) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-func tableFile(place int) string { return fmt.Sprintf("%d.arrow", place+1) }
+func tableFile(place, part int) string { return fmt.Sprintf("%d-%d.arrow", place+1, part+1) }
 
 // loadBuilt warns if the log or the overrides have changed since infer ran.
 func (e Env) loadBuilt(ctx context.Context) (*built, error) {
@@ -119,20 +125,29 @@ func readBuilt(w *workspace.Workspace) (*built, *manifest, error) {
 	if err := json.Unmarshal(data, about); err != nil {
 		return nil, nil, damaged(filepath.Join(dir, manifestFile), err)
 	}
-	for i := range about.Tables {
-		path := filepath.Join(dir, tableFile(i))
-		if data, err = os.ReadFile(path); err != nil {
-			return nil, nil, err
-		}
-		t, err := table.Read(data)
+	for i, stored := range about.Tables {
+		t, err := readTable(dir, i, stored.Files)
 		if err != nil {
-			return nil, nil, damaged(path, err)
+			return nil, nil, err
 		}
 		b.Tables = append(b.Tables, t)
 	}
 	about.Learned.Build = build
 	b.Model.Learned, b.DataHash, b.Start, b.End = about.Learned, about.DataHash, about.Start, about.End
 	return b, about, nil
+}
+
+func readTable(dir string, place, parts int) (t *table.Table, err error) {
+	files := make([]*mapped.File, parts)
+	for part := range files {
+		if files[part], err = mapped.Open(filepath.Join(dir, tableFile(place, part))); err != nil {
+			return nil, err
+		}
+	}
+	if t, err = table.Read(files); err != nil {
+		return nil, damaged(filepath.Join(dir, fmt.Sprintf("%d-*.arrow", place+1)), err)
+	}
+	return t, nil
 }
 
 func damaged(path string, err error) error {

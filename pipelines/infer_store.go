@@ -66,10 +66,12 @@ func (e Env) storeBuilt(w *workspace.Workspace, out *infer.Output, events int64,
 func storeTables(w *workspace.Workspace, out *infer.Output, about manifest) (build string, err error) {
 	content := sha256.New()
 	for _, t := range out.Tables {
-		about.Tables = append(about.Tables, t.Entity())
-		if err := t.Write(content); err != nil {
-			return "", err
+		stored := storedTable{Entity: t.Entity()}
+		for file := range t.Files {
+			content.Write(file)
+			stored.Files++
 		}
+		about.Tables = append(about.Tables, stored)
 	}
 	description, err := json.Marshal(about)
 	if err != nil {
@@ -78,8 +80,12 @@ func storeTables(w *workspace.Workspace, out *infer.Output, about manifest) (bui
 	content.Write(description)
 	build = hex.EncodeToString(content.Sum(nil)[:8])
 	for i, t := range out.Tables {
-		if err := workspace.WriteFile(w.Path(buildsDir, build, tableFile(i)), t.Write); err != nil {
-			return "", err
+		part := 0
+		for file := range t.Files {
+			if err := writeBytes(w.Path(buildsDir, build, tableFile(i, part)), file); err != nil {
+				return "", err
+			}
+			part++
 		}
 	}
 	if err := writeBytes(w.Path(buildsDir, build, manifestFile), description); err != nil {

@@ -4,12 +4,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
+	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
+	"holdout/internal/mapped"
 	"holdout/schemas"
 )
 
@@ -18,45 +21,110 @@ const (
 	keyKey    = "holdout.key"
 )
 
+var errForeign = errors.New("not one of Holdout's tables")
+
 func describe(entity string, key []string) *arrow.Metadata {
 	names, _ := json.Marshal(key) // strings always marshal
 	metadata := arrow.NewMetadata([]string{entityKey, keyKey}, []string{entity, string(names)})
 	return &metadata
 }
 
-// Write writes the table as an Arrow IPC file.
-func (t *Table) Write(w io.Writer) error {
-	writer, err := ipc.NewFileWriter(w, ipc.WithSchema(t.batch.Schema()))
-	if err != nil {
-		return err
+// Files yields the Arrow IPC files that hold the table, in order. Each is valid until the next.
+func (t *Table) Files(yield func([]byte) bool) {
+	defer runtime.KeepAlive(t)
+	for _, s := range t.shards {
+		more := yield(s.file.Data)
+		if s.file.Release(); !more {
+			return
+		}
 	}
-	return errors.Join(writer.Write(t.batch), writer.Close())
 }
 
-// Read opens what Write wrote. The table uses data in place.
-func Read(data []byte) (t *Table, err error) {
+// Release gives back the memory of what has been read from the table's files. Reading goes on as before.
+func (t *Table) Release() {
+	for _, s := range t.shards {
+		s.file.Release()
+	}
+}
+
+// Read opens a table's files, given in order, and uses them in place.
+func Read(files []*mapped.File) (t *Table, err error) {
 	defer func() {
 		// Arrow trusts the lengths and offsets in a file.
 		if cause := recover(); cause != nil {
-			t, err = nil, fmt.Errorf("the Arrow file is damaged: %v", cause)
+			t, err = nil, fmt.Errorf("an Arrow file is damaged: %v", cause)
 		}
 	}()
-	reader, err := ipc.NewMappedFileReader(data)
-	if err != nil {
-		return nil, fmt.Errorf("not an Arrow file: %w", err)
+	var schema *arrow.Schema
+	for _, file := range files {
+		reader, err := ipc.NewMappedFileReader(file.Data)
+		if err != nil {
+			return nil, fmt.Errorf("not an Arrow file: %w", err)
+		}
+		if t == nil {
+			schema = reader.Schema()
+			t = newTable(schema)
+		}
+		if t == nil || reader.NumRecords() != 1 || !schema.Equal(reader.Schema()) || t.rows != len(t.shards)*shardRows {
+			return nil, errForeign
+		}
+		batch, err := reader.RecordBatchAt(0)
+		if err != nil {
+			return nil, fmt.Errorf("read the table of %s: %w", t.entity, err)
+		}
+		if batch.NumRows() > shardRows {
+			return nil, errForeign
+		}
+		t.add(file, batch)
 	}
-	metadata := reader.Schema().Metadata()
+	if t == nil {
+		return nil, errForeign
+	}
+	t.starts = append(t.starts, int32(t.rows))
+	return t, nil
+}
+
+// newTable gives nil for a schema that is not a table's.
+func newTable(schema *arrow.Schema) *Table {
+	metadata := schema.Metadata()
 	entity, _ := metadata.GetValue(entityKey)
 	names, _ := metadata.GetValue(keyKey)
 	var key []string
-	if json.Unmarshal([]byte(names), &key) != nil || reader.NumRecords() != 1 || !isTable(reader.Schema(), key) {
-		return nil, errors.New("not one of Holdout's tables")
+	if json.Unmarshal([]byte(names), &key) != nil || !isTable(schema, key) {
+		return nil
 	}
-	batch, err := reader.RecordBatchAt(0)
-	if err != nil {
-		return nil, fmt.Errorf("read the table of %s: %w", entity, err)
+	t := &Table{entity: strings.Clone(entity)}
+	for _, field := range schema.Fields()[metaColumns:] {
+		t.names, t.types = append(t.names, strings.Clone(field.Name)), append(t.types, schemas.Type(strings.Clone(string(schemas.TypeOf(field)))))
 	}
-	return fromBatch(entity, key, batch), nil
+	for _, name := range key {
+		t.key = append(t.key, t.Column(name))
+	}
+	return t
+}
+
+func (t *Table) add(file *mapped.File, batch arrow.RecordBatch) {
+	s := &shard{
+		file:      file,
+		times:     batch.Column(colTime).(*array.Timestamp).TimestampValues(),
+		ranks:     batch.Column(colRank).(*array.Int8).Int8Values(),
+		sources:   batch.Column(colSource).(*array.Int32).Int32Values(),
+		positions: batch.Column(colPosition).(*array.Int64).Int64Values(),
+		lines:     batch.Column(colLine).(*array.Int64).Int64Values(),
+		deleted:   batch.Column(colDeleted).(*array.Boolean),
+		absent:    batch.Column(colAbsent).(*array.Binary),
+	}
+	for i, field := range batch.Schema().Fields()[metaColumns:] {
+		s.columns = append(s.columns, newColumn(field, batch.Column(metaColumns+i)))
+	}
+	first := batch.Column(colFirst).(*array.Boolean)
+	for row := range first.Len() {
+		if first.Value(row) {
+			t.starts = append(t.starts, int32(t.rows+row))
+		}
+	}
+	t.shards, t.rows = append(t.shards, s), t.rows+first.Len()
+	file.Release()
 }
 
 func isTable(schema *arrow.Schema, key []string) bool {

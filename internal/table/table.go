@@ -3,12 +3,16 @@
 package table
 
 import (
+	"math"
+	"runtime"
 	"slices"
 	"sort"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
 
+	"holdout/internal/mapped"
 	"holdout/schemas"
 	"holdout/schemas/value"
 )
@@ -38,51 +42,48 @@ var metaFields = []arrow.Field{
 	{Name: "_holdout_absent", Type: arrow.BinaryTypes.Binary},
 }
 
+// Every file of a table but its last has shardRows rows.
+const shardRows = 1 << 16
+
+const (
+	exportRank = 1
+	// impliedPosition marks a deletion that a full export implies, and puts it before that export's rows.
+	impliedPosition = math.MinInt64
+)
+
 // Table is the versions of one entity's records. It is safe for concurrent use.
 type Table struct {
-	entity  string
-	key     []int
-	names   []string
-	columns []*column
-	batch   arrow.RecordBatch
+	entity string
+	key    []int
+	names  []string
+	types  []schemas.Type
+	rows   int
+	shards []*shard
 	// starts has each record's first row, and then the number of rows.
 	starts []int32
-
-	times   []arrow.Timestamp
-	deleted *array.Boolean
-	absent  *array.Binary
 }
 
-func fromBatch(entity string, key []string, batch arrow.RecordBatch) *Table {
-	t := &Table{
-		entity:  entity,
-		batch:   batch,
-		times:   batch.Column(colTime).(*array.Timestamp).TimestampValues(),
-		deleted: batch.Column(colDeleted).(*array.Boolean),
-		absent:  batch.Column(colAbsent).(*array.Binary),
-	}
-	for i, field := range batch.Schema().Fields()[metaColumns:] {
-		t.names = append(t.names, field.Name)
-		t.columns = append(t.columns, newColumn(field, batch.Column(metaColumns+i)))
-	}
-	for _, name := range key {
-		t.key = append(t.key, t.Column(name))
-	}
-	first := batch.Column(colFirst).(*array.Boolean)
-	for row := range t.Len() {
-		if first.Value(row) {
-			t.starts = append(t.starts, int32(row))
-		}
-	}
-	t.starts = append(t.starts, int32(t.Len()))
-	return t
+// shard is one file. All its slices point into the file, so it must be kept alive while they are read.
+type shard struct {
+	file             *mapped.File
+	columns          []column
+	times            []arrow.Timestamp
+	ranks            []int8
+	sources          []int32
+	positions, lines []int64
+	deleted          *array.Boolean
+	absent           *array.Binary
+}
+
+func (t *Table) locate(row int) (*shard, int) {
+	return t.shards[uint(row)/shardRows], int(uint(row) % shardRows)
 }
 
 // Entity is the entity's name.
 func (t *Table) Entity() string { return t.entity }
 
 // Len is the number of rows, one for each version of each record.
-func (t *Table) Len() int { return len(t.times) }
+func (t *Table) Len() int { return t.rows }
 
 // Names lists the fields.
 func (t *Table) Names() []string { return t.names }
@@ -91,23 +92,23 @@ func (t *Table) Names() []string { return t.names }
 func (t *Table) Column(name string) int { return slices.Index(t.names, name) }
 
 // Type gives a column's type.
-func (t *Table) Type(column int) schemas.Type { return t.columns[column].kind }
+func (t *Table) Type(column int) schemas.Type { return t.types[column] }
 
 // Cell gives one field of one version.
-func (t *Table) Cell(row, column int) value.V {
-	c := t.columns[column]
-	if c.values.IsValid(row) {
-		return c.get(row)
+func (t *Table) Cell(row, column int) (v value.V) {
+	s, at := t.locate(row)
+	if c := &s.columns[column]; c.valid == nil || bitutil.BitIsSet(c.valid, at) {
+		v = c.get(at)
+	} else if bits := s.absent.Value(at); column/8 >= len(bits) || bitutil.BitIsNotSet(bits, column) {
+		v = value.Null()
 	}
-	if bits := t.absent.Value(row); column/8 < len(bits) && bits[column/8]&(1<<(column%8)) != 0 {
-		return value.Absent()
-	}
-	return value.Null()
+	runtime.KeepAlive(s)
+	return v
 }
 
 // Row gives one version as an object.
 func (t *Table) Row(row int) value.V {
-	items := make([]value.V, len(t.columns))
+	items := make([]value.V, len(t.names))
 	for i := range items {
 		items[i] = t.Cell(row, i)
 	}
@@ -128,19 +129,25 @@ func (t *Table) Key(row int) value.V {
 
 // Order gives the place of the event that made a version.
 func (t *Table) Order(row int) schemas.Order {
-	return schemas.Order{
-		Time:     int64(t.times[row]),
-		Rank:     t.batch.Column(colRank).(*array.Int8).Value(row),
-		Source:   t.batch.Column(colSource).(*array.Int32).Value(row),
-		Position: t.batch.Column(colPosition).(*array.Int64).Value(row),
-	}
+	s, at := t.locate(row)
+	order := schemas.Order{Time: int64(s.times[at]), Rank: s.ranks[at], Source: s.sources[at], Position: s.positions[at]}
+	runtime.KeepAlive(s)
+	return order
 }
 
 // Line gives the line of that event in its file.
-func (t *Table) Line(row int) int64 { return t.batch.Column(colLine).(*array.Int64).Value(row) }
+func (t *Table) Line(row int) int64 {
+	s, at := t.locate(row)
+	defer runtime.KeepAlive(s)
+	return s.lines[at]
+}
 
 // Deleted reports whether the version marks the record's deletion.
-func (t *Table) Deleted(row int) bool { return t.deleted.Value(row) }
+func (t *Table) Deleted(row int) bool {
+	s, at := t.locate(row)
+	defer runtime.KeepAlive(s)
+	return s.deleted.Value(at)
+}
 
 // Records is the number of distinct keys.
 func (t *Table) Records() int { return len(t.starts) - 1 }
@@ -197,12 +204,10 @@ func (t *Table) search(parts []value.V) int {
 // At gives the last version of a record up to and including a place, or -1 if it has none by then.
 func (t *Table) At(record int, through schemas.Order) int {
 	from, to := t.Versions(record)
-	n := sort.Search(to-from, func(i int) bool {
-		if at := int64(t.times[from+i]); at != through.Time {
-			return at > through.Time
-		}
-		return t.Order(from+i).Compare(through) > 0
-	})
+	if t.Order(to-1).Compare(through) <= 0 {
+		return to - 1
+	}
+	n := sort.Search(to-from-1, func(i int) bool { return t.Order(from+i).Compare(through) > 0 })
 	if n == 0 {
 		return -1
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"pgregory.net/rapid"
 
+	"holdout/internal/mapped"
 	"holdout/internal/table"
 	"holdout/schemas"
 	"holdout/schemas/value"
@@ -32,21 +33,7 @@ func parse(text string) value.V {
 	return v
 }
 
-func file(t rapid.TB, built *table.Table) []byte {
-	var out bytes.Buffer
-	if err := built.Write(&out); err != nil {
-		t.Fatal(err)
-	}
-	return out.Bytes()
-}
-
-func stored(t rapid.TB, b *table.Builder) *table.Table {
-	read, err := table.Read(file(t, b.Finish()))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return read
-}
+func file(built *table.Table) []byte { return slices.Concat(slices.Collect(built.Files)...) }
 
 // There are more than eight columns, so that the bits for absence take a second byte.
 var (
@@ -97,7 +84,7 @@ func TestStateAtAnyPlaceIsAReplayOfTheVersions(t *testing.T) {
 		for _, version := range rapid.Permutation(all).Draw(t, "arrival") {
 			b.Add(version)
 		}
-		built := stored(t, b)
+		built := b.Finish()
 		slices.SortFunc(all, func(a, b table.Version) int { return a.Order.Compare(b.Order) })
 		state := map[string]value.V{}
 		for _, version := range all {
@@ -152,7 +139,7 @@ func TestColumnsTakeTheNarrowestTypeThatLosesNoDigit(t *testing.T) {
 		for i, v := range parse(c.values).Items() {
 			b.Add(table.Version{Key: value.Int(int64(i)), Fields: value.Absent().With("v", v)})
 		}
-		built := stored(t, b)
+		built := b.Finish()
 		var got []value.V
 		for row := range built.Len() {
 			got = append(got, built.Row(row).Get("v"))
@@ -179,7 +166,7 @@ func TestFindReadsAKeyFromText(t *testing.T) {
 		for _, key := range c.keys {
 			b.Add(table.Version{Key: key})
 		}
-		built := stored(t, b)
+		built := b.Finish()
 		for want, text := range c.found {
 			if got := built.Find(value.Text(text)); got != want {
 				t.Errorf("%q is record %d of %s, want %d", text, got, c.keys, want)
@@ -209,7 +196,7 @@ func TestBatchWidensATypeThatDoesNotFit(t *testing.T) {
 func TestReadRefusesOtherFiles(t *testing.T) {
 	b := table.NewBuilder("e", []string{"id"})
 	b.Add(table.Version{Key: value.Text("a")})
-	good := file(t, b.Finish())
+	good := file(b.Finish())
 	for name, data := range map[string][]byte{
 		"empty":       nil,
 		"cut short":   good[:len(good)/2],
@@ -217,7 +204,7 @@ func TestReadRefusesOtherFiles(t *testing.T) {
 		"no type":     bytes.ReplaceAll(good, []byte("holdout.type"), []byte("holdout.kind")),
 		"other types": foreign(t),
 	} {
-		if _, err := table.Read(data); err == nil {
+		if _, err := table.Read([]*mapped.File{mapped.Of(data)}); err == nil {
 			t.Errorf("%s: no error", name)
 		}
 	}

@@ -1,0 +1,272 @@
+package table
+
+import (
+	"encoding/binary"
+	"slices"
+	"strings"
+
+	"holdout/schemas"
+	"holdout/schemas/value"
+)
+
+// A Draft is filled at any of these, which bound its memory.
+const (
+	draftRows  = 1 << 17
+	draftCells = 1 << 23
+	draftText  = 32 << 20
+)
+
+// What a cell holds. Its number is the value itself or, from tagNumber on, the place of its spelling.
+const (
+	tagAbsent uint8 = iota
+	tagNull
+	tagBool
+	tagInt
+	tagTime
+	tagNumber
+	tagText
+	tagNested
+	tags
+)
+
+// Draft collects versions column by column, until they are sealed as a run.
+type Draft struct {
+	key     []string
+	columns []*draftColumn
+	byName  map[string]*draftColumn
+	text    int
+
+	ids                                     []schemas.EventID
+	times, positions, lines, sources, ranks []int64
+	ops                                     []uint8
+	full                                    map[int64]int32
+
+	// keys are the distinct keys, and records has the place of each row's among them.
+	keys    []value.V
+	records []int32
+	byKey   map[string]int32
+	spelled []byte
+
+	// Rows of one file share their names, so the last look-up nearly always serves again.
+	names   []string
+	current []*draftColumn
+	since   birth
+}
+
+// birth is where a column first appears. It orders the columns, whatever the order in which rows arrive.
+type birth struct {
+	Source, Line, Position, Time, Place int64
+}
+
+func (b birth) compare(c birth) int {
+	return slices.Compare([]int64{b.Source, b.Line, b.Position, b.Time, b.Place}, []int64{c.Source, c.Line, c.Position, c.Time, c.Place})
+}
+
+type draftColumn struct {
+	name    string
+	born    birth
+	tags    []uint8
+	numbers []int64
+	words   []string
+	codes   map[string]int64
+	// last is the code of the latest word, which the next row often repeats.
+	last int64
+}
+
+// NewDraft starts a run whose records are told apart by the fields of key.
+func NewDraft(key []string) *Draft {
+	return &Draft{key: key, byName: map[string]*draftColumn{}, byKey: map[string]int32{}, full: map[int64]int32{}}
+}
+
+// Len is the number of versions added since the last Seal.
+func (d *Draft) Len() int { return len(d.times) }
+
+// Filled reports whether it is time to Seal.
+func (d *Draft) Filled() bool {
+	return d.Len() >= draftRows || d.Len()*len(d.columns) >= draftCells || d.text >= draftText
+}
+
+// Add takes one version, and keeps none of its memory.
+func (d *Draft) Add(v *Version) {
+	row := d.Len()
+	d.ids, d.ops = append(d.ids, v.ID), append(d.ops, uint8(v.Op))
+	d.times, d.positions, d.lines = append(d.times, v.Order.Time), append(d.positions, v.Order.Position), append(d.lines, v.Line)
+	d.sources, d.ranks = append(d.sources, int64(v.Order.Source)), append(d.ranks, int64(v.Order.Rank))
+	if v.Full {
+		d.noteFull(v.Order.Time, v.Order.Source)
+	}
+	d.choose(v)
+	if v.Op != schemas.RowDelete {
+		items := v.Fields.Items()
+		for i := range items {
+			d.text += d.current[i].set(row, &items[i])
+		}
+	}
+	parts := []value.V{v.Key}
+	if len(d.key) > 1 {
+		parts = v.Key.Items()
+	}
+	keyColumns := d.current[len(d.names):]
+	d.spelled = d.spelled[:0]
+	for i, c := range keyColumns {
+		var part value.V
+		if i < len(parts) {
+			part = parts[i]
+		}
+		d.text += c.set(row, &part)
+		d.spelled = append(d.spelled, c.tags[row])
+		if c.tags[row] > tagNull {
+			d.spelled = binary.AppendVarint(d.spelled, c.numbers[row])
+		}
+	}
+	d.records = append(d.records, d.record(keyColumns, row))
+}
+
+func (d *Draft) noteFull(moment int64, source int32) {
+	if known, ok := d.full[moment]; !ok || source < known {
+		d.full[moment] = source
+	}
+}
+
+// choose makes current the columns of the version's fields, followed by those of the key.
+func (d *Draft) choose(v *Version) {
+	names := v.Fields.Names()
+	at := birth{Source: int64(v.Order.Source), Line: v.Line, Position: v.Order.Position, Time: v.Order.Time}
+	alike := d.current != nil && len(names) == len(d.names) && (len(names) == 0 || &names[0] == &d.names[0] || slices.Equal(names, d.names))
+	if d.names = names; alike && at.compare(d.since) >= 0 {
+		return
+	}
+	d.since, d.current = at, d.current[:0]
+	for _, list := range [][]string{names, d.key} {
+		for _, name := range list {
+			at.Place = int64(len(d.current))
+			d.current = append(d.current, d.column(name, at))
+		}
+	}
+}
+
+func (d *Draft) column(name string, at birth) *draftColumn {
+	c := d.byName[name]
+	if c == nil {
+		c = &draftColumn{name: strings.Clone(name), born: at, codes: map[string]int64{}}
+		d.byName[c.name], d.columns = c, append(d.columns, c)
+	}
+	if at.compare(c.born) < 0 {
+		c.born = at
+	}
+	return c
+}
+
+func (d *Draft) record(keyColumns []*draftColumn, row int) int32 {
+	record, known := d.byKey[string(d.spelled)]
+	if known {
+		return record
+	}
+	record = int32(len(d.keys))
+	d.byKey[string(d.spelled)] = record
+	d.keys = append(d.keys, keyOf(len(keyColumns), func(i int) value.V { return keyColumns[i].value(row) }))
+	return record
+}
+
+func keyOf(parts int, part func(i int) value.V) value.V {
+	if parts == 1 {
+		return part(0)
+	}
+	items := make([]value.V, parts)
+	for i := range items {
+		items[i] = part(i)
+	}
+	return value.List(items...)
+}
+
+// set gives the bytes of text that the value added.
+func (c *draftColumn) set(row int, v *value.V) (added int) {
+	tag, number := tagAbsent, int64(0)
+	switch v.Kind() {
+	case value.KindAbsent:
+	case value.KindNull:
+		tag = tagNull
+	case value.KindText:
+		tag = tagText
+		number, added = c.code(v.String())
+	case value.KindTime:
+		tag, number = tagTime, v.Micros()
+	case value.KindBool:
+		if tag = tagBool; v.IsTrue() {
+			number = 1
+		}
+	case value.KindNumber:
+		var whole bool
+		if number, whole = v.Int(); whole {
+			tag = tagInt
+			break
+		}
+		tag = tagNumber
+		number, added = c.code(v.String())
+	default:
+		tag = tagNested
+		number, added = c.code(v.String())
+	}
+	if len(c.tags) == row {
+		c.tags, c.numbers = append(c.tags, tag), append(c.numbers, number)
+		return added
+	}
+	c.pad(row + 1)
+	c.tags[row], c.numbers[row] = tag, number
+	return added
+}
+
+func (c *draftColumn) code(word string) (code int64, added int) {
+	if len(c.words) > 0 && c.words[c.last] == word {
+		return c.last, 0
+	}
+	code, known := c.codes[word]
+	if !known {
+		word = strings.Clone(word) // or it would pin the block it was read from
+		code, added = int64(len(c.words)), len(word)
+		c.codes[word], c.words = code, append(c.words, word)
+	}
+	c.last = code
+	return code, added
+}
+
+func (c *draftColumn) pad(rows int) {
+	for len(c.tags) < rows {
+		c.tags, c.numbers = append(c.tags, tagAbsent), append(c.numbers, 0)
+	}
+}
+
+func (c *draftColumn) value(row int) value.V {
+	if tag := c.tags[row]; tag >= tagNumber {
+		return spelledValue(tag, c.words[c.numbers[row]])
+	}
+	return plainValue(c.tags[row], c.numbers[row])
+}
+
+func plainValue(tag uint8, number int64) value.V {
+	switch tag {
+	case tagNull:
+		return value.Null()
+	case tagBool:
+		return value.Bool(number != 0)
+	case tagInt:
+		return value.Int(number)
+	case tagTime:
+		return value.Micros(number)
+	default:
+		return value.Absent()
+	}
+}
+
+// spelledValue reads what set has spelled.
+func spelledValue(tag uint8, word string) (v value.V) {
+	switch tag {
+	case tagText:
+		return value.Text(word)
+	case tagNumber:
+		v, _ = value.Number(word)
+	default:
+		v, _ = value.ParseJSON([]byte(word))
+	}
+	return v
+}
