@@ -19,7 +19,7 @@ func (a *assignment) checkReport(run *schemas.Run, changes []schemas.Change) sch
 	if run.Shift == 0 {
 		return score.CheckReport(run, a.model, a.freshCopy(), changes)
 	}
-	s := shiftedState{a.freshCopy(), shift.New(a.duty.AsOf, run.Shift), len(a.model.Origins) > 0}
+	s := shiftedState{a.freshCopy(), shift.New(a.duty.AsOf, run.Shift), a.model.Recorded()}
 	seen, duty := *run, *a.duty
 	duty.AsOf, duty.Instructions = duty.AsOf.Add(run.Shift), s.shift.Prose(duty.Instructions)
 	seen.Duty, seen.Journal = &duty, slices.Clone(run.Journal)

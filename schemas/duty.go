@@ -40,7 +40,7 @@ type Duty struct {
 	Places map[string]Place
 }
 
-// AnswerKey says what the right end state is. At most one of Policy, File, History and Duplicates is set.
+// AnswerKey says what the right end state is. At most one of Policy, File, History, Duplicates and Calls is set.
 type AnswerKey struct {
 	// Policy is SQL that gives the key columns and the right value of each field to change.
 	Policy string
@@ -48,6 +48,8 @@ type AnswerKey struct {
 	File       string
 	History    *HistoryKey
 	Duplicates *DuplicatesKey
+	// Calls, unless nil, lead to the right end state when they are made in order.
+	Calls []ToolCall
 	// SeveralRight makes each of the rows that Policy or File has for one record a right answer.
 	SeveralRight bool
 	// Create gives the values of each record to make, and Delete the key of each to remove.

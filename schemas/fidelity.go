@@ -95,6 +95,8 @@ type CallFidelity struct {
 	Writes         Tally               `json:"writes"`
 	Errors         Tally               `json:"errors"`
 	Operations     []OperationFidelity `json:"operations"`
+	// Tools is set if any of the calls are of tools.
+	Tools *ToolFidelity `json:"tools,omitempty"`
 	// Loose lists what was ignored or not compared exactly.
 	Loose []Allowance `json:"loose"`
 	// Mismatches are those of the resynchronised run, and KnockOn counts the calls that failed only in the free run.
@@ -103,6 +105,25 @@ type CallFidelity struct {
 	Uncovered  []Cause `json:"uncovered"`
 	// Skeleton is the overrides file that was written for the uncovered calls.
 	Skeleton string `json:"skeleton,omitempty"`
+}
+
+// ToolFidelity divides the calls of tools by what the model says that the tool does, errors included.
+type ToolFidelity struct {
+	Conversations int  `json:"conversations"`
+	Episodes      bool `json:"episodes"`
+	// Lookups read records, Writes may change them, and Others do neither or are unknown.
+	Lookups ToolTally `json:"lookups"`
+	Writes  ToolTally `json:"writes"`
+	Others  ToolTally `json:"others"`
+}
+
+// ToolTally is the free run's tally of some tools.
+type ToolTally struct {
+	Tally
+	// Baseline counts the calls that a stored answer to the same arguments would match.
+	Baseline int `json:"baseline"`
+	// Unseen is the tally of the calls whose arguments no earlier call had.
+	Unseen Tally `json:"unseen"`
 }
 
 // OperationFidelity is the free run's tally of one route.

@@ -10,6 +10,8 @@ type Model struct {
 	Learned Learned `json:"learned"`
 	// Origins are the recorded system's own addresses. Answers show the request's origin in their place.
 	Origins []string `json:"origins,omitempty"`
+	// Episodes means that each conversation starts again from the exported state, and leaves no trace in it.
+	Episodes bool `json:"episodes,omitempty"`
 	// CallerEntity holds the records that callers stand for.
 	CallerEntity string   `json:"caller_entity,omitempty"`
 	Callers      []Caller `json:"callers,omitempty"`

@@ -1,9 +1,13 @@
 package schemas
 
+import "holdout/schemas/value"
+
 // Operation is one thing that a client can ask of the system. Its parts run in the order listed.
 type Operation struct {
 	// Route is a method and a path whose parameters stand in braces: "GET /tickets/{id}".
 	Route string `json:"route"`
+	// Description tells the clients of a tool what it does.
+	Description string `json:"description,omitempty"`
 	// Query lists the parameters known besides those of List. Any other makes a call uncovered.
 	Query []Param `json:"query,omitempty"`
 	// Body lists the members known in the body. Any other makes a call uncovered.
@@ -35,6 +39,10 @@ type Param struct {
 	Kinds []string `json:"kinds,omitempty"`
 	// Values, if given, are the only ones known. Several may be joined by commas.
 	Values []string `json:"values,omitempty"`
+	// Required makes a call uncovered whose body lacks the member.
+	Required bool `json:"required,omitempty"`
+	// Schema is more JSON Schema for the clients of a tool, such as a description or the items of a list.
+	Schema value.V `json:"schema,omitzero"`
 }
 
 // Refusal ends a call before it changes anything. It has either an Answer or a reason why the copy

@@ -101,7 +101,7 @@ func (f *Front) Now() time.Time {
 	return f.clock.now().Add(f.options.Shift.By())
 }
 
-func isStandard(model *schemas.Model) bool { return len(model.Origins) == 0 }
+func isStandard(model *schemas.Model) bool { return !model.Recorded() }
 
 // Mint makes a token that stands for a caller, or with nil for nobody, as long as this Front lasts.
 func (f *Front) Mint(caller *schemas.Caller) string {

@@ -80,7 +80,7 @@ func build(model *schemas.Model, origin string) (*builder, error) {
 	return b, nil
 }
 
-func (b *builder) recorded() bool { return len(b.model.Origins) > 0 }
+func (b *builder) recorded() bool { return b.model.Recorded() }
 
 var parameterName = regexp.MustCompile(`\{[^}]*\}`)
 

@@ -45,6 +45,7 @@ func (s *Set) Handler(target Target) http.Handler {
 			return t.call(ctx, target, call), nil
 		})
 	}
+	s.serveRecorded(server, target)
 	return http.NewCrossOriginProtection().Handler(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server },
 		&mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true, DisableLocalhostProtection: target.Guarded, MaxRequestBodyBytes: maxMessage}))
 }
@@ -60,6 +61,10 @@ func (t *tool) call(ctx context.Context, target Target, call *mcp.CallToolReques
 		target.Copy.Refused(t.route.Method, strings.TrimPrefix(t.route.String(), t.route.Method+" "), call.Params.Arguments)
 		return &mcp.CallToolResult{IsError: true, Content: texts("Invalid arguments: " + err.Error())}
 	}
+	return t.result(target.send(request, call))
+}
+
+func (target Target) send(request *http.Request, call *mcp.CallToolRequest) *answer {
 	if call.Extra != nil && call.Extra.Header.Get("Authorization") != "" {
 		request.Header.Set("Authorization", call.Extra.Header.Get("Authorization"))
 	} else if target.Token != "" {
@@ -67,7 +72,7 @@ func (t *tool) call(ctx context.Context, target Target, call *mcp.CallToolReques
 	}
 	a := &answer{header: http.Header{}}
 	target.Copy.ServeHTTP(a, request)
-	return t.result(a)
+	return a
 }
 
 func (t *tool) request(ctx context.Context, origin string, data json.RawMessage) (*http.Request, error) {

@@ -25,7 +25,11 @@ const (
 )
 
 // Set is the tools of one model. It never changes, so that runs can share it.
-type Set struct{ tools []*tool }
+type Set struct {
+	tools []*tool
+	// recorded are the tools that the system itself had.
+	recorded []*mcp.Tool
+}
 
 type tool struct {
 	spec      *mcp.Tool
@@ -47,8 +51,11 @@ func New(model *schemas.Model) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	set := &Set{}
-	for i, name := range toolNames(operations) {
+	set, taken := &Set{recorded: recordedTools(model)}, map[string]bool{}
+	for _, spec := range set.recorded {
+		taken[spec.Name] = true
+	}
+	for i, name := range toolNames(operations, taken) {
 		set.tools = append(set.tools, newTool(name, &operations[i], components))
 	}
 	return set, nil
@@ -102,7 +109,7 @@ func annotate(op *openapi.Operation) *mcp.ToolAnnotations {
 
 // toolNames gives names such as update_ticket: a verb, and the words of the path that not all paths start with.
 // Where two would be alike, the one with more parameters also names the last.
-func toolNames(operations []openapi.Operation) []string {
+func toolNames(operations []openapi.Operation, taken map[string]bool) []string {
 	skip := sharedSegments(operations)
 	names, params, fewest := make([]string, len(operations)), make([][]string, len(operations)), map[string]int{}
 	for i := range operations {
@@ -119,7 +126,6 @@ func toolNames(operations []openapi.Operation) []string {
 			fewest[names[i]] = len(params[i])
 		}
 	}
-	taken := map[string]bool{}
 	for i, name := range names {
 		if n := len(params[i]); n > fewest[name] {
 			name = identifier(name + "_by_" + params[i][n-1])

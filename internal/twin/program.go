@@ -14,6 +14,7 @@ import (
 // Program is a checked model, ready to run. It is safe for concurrent use.
 type Program struct {
 	model      *schemas.Model
+	isRecorded bool
 	schema     *lang.Schema
 	exprs      map[schemas.Expr]*lang.Expr
 	views      map[string]*schemas.View
@@ -41,12 +42,13 @@ func (e *ModelError) Error() string { return e.Where + ": " + e.Cause }
 // Compile checks a model and reports all its faults at once. The model must not change afterwards.
 func Compile(model *schemas.Model) (*Program, error) {
 	p := &Program{
-		model:   model,
-		schema:  lang.NewSchema(model.Entities),
-		exprs:   map[schemas.Expr]*lang.Expr{},
-		views:   map[string]*schemas.View{},
-		callers: map[string]*schemas.Caller{},
-		lookups: map[*schemas.Rule]map[string]value.V{},
+		model:      model,
+		isRecorded: model.Recorded(),
+		schema:     lang.NewSchema(model.Entities),
+		exprs:      map[schemas.Expr]*lang.Expr{},
+		views:      map[string]*schemas.View{},
+		callers:    map[string]*schemas.Caller{},
+		lookups:    map[*schemas.Rule]map[string]value.V{},
 	}
 	for i := range model.Views {
 		p.views[model.Views[i].Name] = &model.Views[i]
@@ -69,7 +71,7 @@ func Compile(model *schemas.Model) (*Program, error) {
 func (p *Program) Schema() *lang.Schema { return p.schema }
 
 // recorded reports whether the model is of a real API, and not the standard one.
-func (p *Program) recorded() bool { return len(p.model.Origins) > 0 }
+func (p *Program) recorded() bool { return p.isRecorded }
 
 func (p *Program) eval(expr schemas.Expr, s *lang.Scope) lang.Val {
 	if expr == "" {

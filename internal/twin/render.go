@@ -35,7 +35,11 @@ func (x *execution) answer(spec *schemas.Answer) {
 		}
 	}
 	if spec.Body != nil && response.Headers.Get("Content-Type") == "" {
-		response.Headers = append(response.Headers, schemas.Pair{Name: "Content-Type", Value: jsonType})
+		kind := jsonType
+		if spec.Raw && schemas.ToolName(x.result.Route) != "" {
+			kind = "text/plain; charset=utf-8"
+		}
+		response.Headers = append(response.Headers, schemas.Pair{Name: "Content-Type", Value: kind})
 	}
 	x.result.Response = response
 }

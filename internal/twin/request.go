@@ -1,6 +1,7 @@
 package twin
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -15,7 +16,23 @@ func (x *execution) checkRequest(op *operation) *stop {
 	if s := x.checkQuery(op); s != nil {
 		return s
 	}
-	return x.checkBody(op)
+	return cmp.Or(x.checkBody(op), x.checkRequired(op))
+}
+
+func (x *execution) checkRequired(op *operation) *stop {
+	for i := range op.Body {
+		if !op.Body[i].Required {
+			continue
+		}
+		v := x.scope.Var("body").V
+		for name := range strings.SplitSeq(op.Body[i].Name, ".") {
+			v = v.Get(name)
+		}
+		if v.IsAbsent() && x.scope.Var("body").Get(op.Body[i].Name).IsAbsent() {
+			return x.unknown("%s is not known to do without %q", op.Route, op.Body[i].Name)
+		}
+	}
+	return nil
 }
 
 func (x *execution) checkQuery(op *operation) *stop {

@@ -44,7 +44,7 @@ func (c *checker) node(node ast.Node, names Names) *Entity {
 		}
 		return e
 	case *ast.PointerNode:
-		return names[pointer]
+		return names[pointer+n.Name]
 	case *ast.ChainNode:
 		return c.node(n.Node, names)
 	case *ast.PredicateNode:
@@ -125,7 +125,7 @@ func (c *checker) call(name string, args []ast.Node, names Names) *Entity {
 		for _, node := range named {
 			c.field(subject, node)
 		}
-	case "before", "first", "last", "list", "union", "without", "intersect", "compact", "sort":
+	case "before", "first", "last", "list", "union", "without", "intersect", "compact", "sort", "concat":
 		return subject
 	}
 	return nil

@@ -24,6 +24,9 @@ type evaluator func(*Scope) Val
 // pointer is the variable that `#` and a leading dot read inside a predicate.
 const pointer = "#"
 
+// pointerPlace is the variable that holds the pointer's place in its list.
+const pointerPlace = "#index"
+
 // Compile parses an expression.
 func Compile(text schemas.Expr) (*Expr, error) {
 	tree, err := parser.Parse(string(text))
@@ -86,8 +89,8 @@ func (c *compiler) node(node ast.Node) evaluator {
 	case *ast.IdentifierNode:
 		return func(s *Scope) Val { return s.Var(n.Value) }
 	case *ast.PointerNode:
-		if n.Name == "" {
-			return func(s *Scope) Val { return s.Var(pointer) }
+		if name := pointer + n.Name; name == pointer || name == pointerPlace {
+			return func(s *Scope) Val { return s.Var(name) }
 		}
 	case *ast.ChainNode:
 		return c.node(n.Node)
@@ -168,6 +171,9 @@ func (c *compiler) member(n *ast.MemberNode) evaluator {
 	return func(s *Scope) Val {
 		v, name := owner(s), property(s)
 		i, isIndex := name.Int()
+		if v.IsList() && name.IsNil() {
+			return Plain(value.Null())
+		}
 		if !isIndex || !v.IsList() {
 			return s.Member(v, name.String())
 		}
@@ -210,8 +216,10 @@ func (c *compiler) call(name string, nodes []ast.Node) evaluator {
 			}
 			items := list.Each()
 			results := make([]Val, len(items))
-			inner := s.With(pointer, Val{})
+			place := s.With(pointerPlace, Val{})
+			inner := place.With(pointer, Val{})
 			for i, item := range items {
+				place.Rebind(Plain(value.Int(int64(i))))
 				inner.Rebind(item)
 				results[i] = args[1](inner)
 			}

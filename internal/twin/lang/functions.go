@@ -40,6 +40,7 @@ func init() {
 		"len": {1, 1, length}, "first": {1, 1, first}, "last": {1, 1, last}, "list": {1, 1, asList},
 		"union": {2, 2, union}, "without": {2, 2, without}, "intersect": {2, 2, intersect},
 		"place": {2, 2, place}, "slot": {3, 3, slot}, "compact": {1, 1, compact}, "sort": {1, 1, sorted}, "join": {2, 2, join},
+		"concat": {2, many, concat}, "partners": {2, 2, partners},
 		"min": {2, 2, extreme(-1)}, "max": {2, 2, extreme(1)},
 
 		"string": onString(func(s string) string { return s }),
@@ -59,9 +60,11 @@ func init() {
 		"extract": onValue(2, extract),
 		"split":   onValue(2, split),
 
-		"number": onValue(1, func(a []Val) value.V { return orNull(value.Number(a[0].String())) }),
-		"ceil":   onValue(1, func(a []Val) value.V { return onNumber(a[0].V, decimal.Decimal.Ceil) }),
-		"floor":  onValue(1, func(a []Val) value.V { return onNumber(a[0].V, decimal.Decimal.Floor) }),
+		"number":    onValue(1, func(a []Val) value.V { return orNull(value.Number(a[0].String())) }),
+		"abs":       onValue(1, func(a []Val) value.V { return onNumber(a[0].V, decimal.Decimal.Abs) }),
+		"calculate": onValue(1, func(a []Val) value.V { return calculate(a[0].String()) }),
+		"ceil":      onValue(1, func(a []Val) value.V { return onNumber(a[0].V, decimal.Decimal.Ceil) }),
+		"floor":     onValue(1, func(a []Val) value.V { return onNumber(a[0].V, decimal.Decimal.Floor) }),
 		"round": onValue(2, func(a []Val) value.V {
 			places := int32(max(0, min(a[1].Decimal().IntPart(), 38)))
 			return onNumber(a[0].V, func(d decimal.Decimal) decimal.Decimal { return d.Round(places) })
@@ -72,7 +75,8 @@ func init() {
 		"duration": onValue(1, duration),
 		"format":   onValue(2, func(a []Val) value.V { return Format(a[0].V, a[1].String()) }),
 
-		"with":    {3, 3, func(_ *Scope, a []Val) Val { return Plain(a[0].With(a[1].String(), a[2].V)) }},
+		"with": {3, 3, func(_ *Scope, a []Val) Val { return Plain(a[0].With(a[1].String(), a[2].V)) }},
+		"keys": onValue(1, keys), "values": onValue(1, values), "keyed": {2, 2, keyed},
 		"address": {3, 4, address},
 	}
 }

@@ -149,3 +149,28 @@ func place(_ *Scope, a []Val) Val {
 	at := slices.IndexFunc(a[0].Items(), func(item value.V) bool { return Same(item, a[1].V) })
 	return Plain(orNull(value.Int(int64(at)), at >= 0))
 }
+
+func concat(_ *Scope, a []Val) Val {
+	var all []Val
+	for _, list := range a {
+		all = append(all, list.Each()...)
+	}
+	return listOf(all)
+}
+
+// partners gives, for each item of one list, the place of an equal item in another that no earlier one took.
+func partners(_ *Scope, a []Val) Val {
+	free := map[string][]int64{}
+	for at, item := range a[1].Each() {
+		free[item.Key()] = append(free[item.Key()], int64(at))
+	}
+	var places []value.V
+	for _, item := range a[0].Each() {
+		at := value.Null()
+		if left := free[item.Key()]; len(left) > 0 {
+			at, free[item.Key()] = value.Int(left[0]), left[1:]
+		}
+		places = append(places, at)
+	}
+	return Plain(value.List(places...))
+}
