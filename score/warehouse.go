@@ -30,6 +30,15 @@ func NewID(now time.Time) string {
 type Reader struct {
 	db       *duck.DB
 	snapshot *store.Snapshot
+	system   string
+}
+
+// System is the name that the system was given, if any.
+func (r *Reader) System() string {
+	if r.system == defaultSystem {
+		return ""
+	}
+	return r.system
 }
 
 // Reader opens the warehouse with the rows of this system only.
@@ -58,7 +67,7 @@ func (w *Warehouse) reader(ctx context.Context, system string) (*Reader, error) 
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	return &Reader{db: db, snapshot: snapshot}, nil
+	return &Reader{db: db, snapshot: snapshot, system: at.system}, nil
 }
 
 // Close lets go of the state.
