@@ -54,7 +54,11 @@ func Run(ctx context.Context, in Input) (*Output, error) {
 	}
 	learned := log.split(in.HoldOut)
 	out := &Output{Model: &schemas.Model{}, DataHash: log.hash(), Start: time.UnixMicro(log.first.Time).UTC(), End: time.UnixMicro(log.last.Time).UTC()}
-	if log.hasCalls {
+	if slices.ContainsFunc(log.kept, isTool) {
+		if err := out.learnTools(log, &learned); err != nil {
+			return nil, err
+		}
+	} else if log.hasCalls {
 		if out.Model, err = traffic.Learn(log.upTo(learned.Through)); err != nil {
 			return nil, err
 		}
@@ -77,7 +81,7 @@ func Run(ctx context.Context, in Input) (*Output, error) {
 		return nil, fmt.Errorf("the inferred model doesn't run, which is a fault of Holdout's: %w", err)
 	}
 	if log.hasCalls {
-		out.Tables = Absorb(out.Model, program, out.Tables, log.kept)
+		out.Tables = Absorb(out.Model, program, out.Tables, lasting(out.Model, log.kept))
 	}
 	return out, ctx.Err()
 }
