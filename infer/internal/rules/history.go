@@ -59,6 +59,7 @@ func load(t *table.Table, entity *schemas.Entity, through schemas.Order, ignored
 	for i := range entity.Fields {
 		field := &entity.Fields[i]
 		c := code(t, t.Column(field.Name), rows)
+		t.Release()
 		c.field = field
 		c.given = field.Name == entity.Time || field.Name == entity.Actor ||
 			slices.Contains(entity.Key, field.Name) || slices.Contains(ignored, field.Name)

@@ -35,26 +35,36 @@ type run struct {
 
 // Replay writes to the copy only the fields that people changed, and compares the rest.
 func Replay(ctx context.Context, in Input) (schemas.HistoryFidelity, error) {
-	r := &run{Input: in, copy: in.Program.NewCopy(nil, 0), report: newReport(in.Entity), newborn: learnSigns(in)}
+	r := newRun(in, learnSigns(in))
 	for record := range in.Table.Records() {
 		if err := ctx.Err(); err != nil {
 			return r.report, err
 		}
 		from, to := in.Table.Versions(record)
 		for row := from; row < to; row++ {
-			switch {
-			case !in.Counted(in.Table.Order(row)):
-			case in.Table.Deleted(row):
-				r.report.Deletions++
-			case row == from || in.Table.Deleted(row-1):
-				r.first(row)
-			default:
-				r.update(row)
+			if in.Counted(in.Table.Order(row)) {
+				r.version(from, row)
 			}
 		}
 	}
 	r.report.Mismatches, r.report.Uncovered = r.mismatches.List(), r.uncovered.List()
 	return r.report, nil
+}
+
+func newRun(in Input, newborn []sign) *run {
+	return &run{Input: in, copy: in.Program.NewCopy(nil, 0), report: newReport(in.Entity), newborn: newborn}
+}
+
+// version replays one row of the record that starts at the row first.
+func (r *run) version(first, row int) {
+	switch {
+	case r.Table.Deleted(row):
+		r.report.Deletions++
+	case row == first || r.Table.Deleted(row-1):
+		r.first(row)
+	default:
+		r.update(row)
+	}
 }
 
 func newReport(e *schemas.Entity) schemas.HistoryFidelity {

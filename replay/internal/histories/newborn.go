@@ -1,6 +1,8 @@
 package histories
 
 import (
+	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -20,6 +22,8 @@ const (
 type sign struct {
 	column int
 	holds  func(v value.V, now int64) bool
+	// says tells this sign from any other of its column.
+	says string
 }
 
 // learnSigns finds how to tell a creation from the first sight of an older record: its counters are low,
@@ -43,18 +47,19 @@ func learnSigns(in Input) (signs []sign) {
 		if f == nil || len(firsts) < minFirstRows || name == in.Entity.Time || name == in.Entity.Actor || slices.Contains(in.Entity.Key, name) {
 			continue
 		}
-		var holds func(value.V, int64) bool
+		var found sign
 		switch kind := in.Table.Type(column); {
 		case kind == schemas.TypeTime:
-			holds = recent(in, column, firsts)
+			found = recent(in, column, firsts)
 		case slices.ContainsFunc(in.Entity.Rules, func(r schemas.Rule) bool { return r.Field == name && r.Kind == schemas.RuleCounter }):
-			holds = low(in, column, firsts)
+			found = low(in, column, firsts)
 		case kind == schemas.TypeText || kind == schemas.TypeBoolean:
-			holds = early(in, column, firsts, updates)
+			found = early(in, column, firsts, updates)
 		}
-		if holds != nil {
-			signs = append(signs, sign{column, holds})
+		if found.holds != nil {
+			signs = append(signs, found)
 		}
+		in.Table.Release()
 	}
 	return signs
 }
@@ -65,16 +70,16 @@ func highest(numbers []int64) int64 {
 	return numbers[len(numbers)-1-len(numbers)/1000]
 }
 
-func low(in Input, column int, firsts []int) func(value.V, int64) bool {
+func low(in Input, column int, firsts []int) sign {
 	counts := make([]int64, len(firsts))
 	for i, row := range firsts {
 		counts[i], _ = in.Table.Cell(row, column).Int()
 	}
 	limit := highest(counts)
-	return func(v value.V, _ int64) bool { n, _ := v.Int(); return n <= limit }
+	return sign{column, func(v value.V, _ int64) bool { n, _ := v.Int(); return n <= limit }, fmt.Sprint(limit)}
 }
 
-func recent(in Input, column int, firsts []int) func(value.V, int64) bool {
+func recent(in Input, column int, firsts []int) sign {
 	var ages []int64
 	for _, row := range firsts {
 		if v := in.Table.Cell(row, column); !v.IsNil() {
@@ -82,28 +87,30 @@ func recent(in Input, column int, firsts []int) func(value.V, int64) bool {
 		}
 	}
 	if len(ages) < minFirstRows {
-		return nil
+		return sign{}
 	}
 	// People backdate now and then, so only a much older time is evidence.
 	limit := 10*highest(ages) + time.Hour.Microseconds()
-	return func(v value.V, now int64) bool { return v.IsNil() || now-v.Micros() <= limit }
+	return sign{column, func(v value.V, now int64) bool { return v.IsNil() || now-v.Micros() <= limit }, fmt.Sprint(limit)}
 }
 
 // early refuses a value that at least one update in twenty leads to, and that no creation has.
-func early(in Input, column int, firsts, updates []int) func(value.V, int64) bool {
+func early(in Input, column int, firsts, updates []int) sign {
 	if len(firsts) < minStageRows {
-		return nil
+		return sign{}
 	}
 	reached := map[value.V]int{}
 	for _, row := range updates {
 		if v := in.Table.Cell(row, column); v != in.Table.Cell(row-1, column) {
 			if reached[v]++; len(reached) > maxStages {
-				return nil
+				return sign{}
 			}
 		}
 	}
 	for _, row := range firsts {
 		delete(reached, in.Table.Cell(row, column))
 	}
-	return func(v value.V, _ int64) bool { return reached[v] == 0 || 20*reached[v] < len(updates) }
+	maps.DeleteFunc(reached, func(_ value.V, n int) bool { return 20*n < len(updates) })
+	stages := value.List(slices.SortedFunc(maps.Keys(reached), value.Compare)...)
+	return sign{column, func(v value.V, _ int64) bool { return reached[v] == 0 }, stages.String()}
 }
