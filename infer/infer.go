@@ -30,6 +30,9 @@ type Input struct {
 	Sources []*schemas.Source
 	// Events is read once, and may come in any order.
 	Events iter.Seq2[*schemas.Event, error]
+	// Rows, if set, gives an entity's table once Events has been read. The log must have no calls, and its
+	// events need no keys or fields.
+	Rows func(entity string) *table.Table
 	// HoldOut is the share of changes and calls, the latest, that is not learned from.
 	HoldOut float64
 	// Amend, if set, lays overrides over the inferred model. It must give a model that compiles.
@@ -48,12 +51,12 @@ type Output struct {
 
 // Run splits the log, learns from its earlier part, and builds the tables.
 func Run(ctx context.Context, in Input) (*Output, error) {
-	log, err := read(in.Sources, in.Events)
+	log, err := read(in)
 	if err != nil {
 		return nil, err
 	}
 	learned := log.split(in.HoldOut)
-	out := &Output{Model: &schemas.Model{}, DataHash: log.hash(), Start: time.UnixMicro(log.first.Time).UTC(), End: time.UnixMicro(log.last.Time).UTC()}
+	out := log.output(&schemas.Model{})
 	if slices.ContainsFunc(log.kept, isTool) {
 		if err := out.learnTools(log, &learned); err != nil {
 			return nil, err
@@ -89,7 +92,7 @@ func Run(ctx context.Context, in Input) (*Output, error) {
 // addEntity learns from the rows of one entity, unless the API's model has taken them over.
 func (out *Output) addEntity(ingested *ingested, hasCalls bool) {
 	entity, model := ingested.entity, out.Model
-	if slices.ContainsFunc(model.Imports, func(i schemas.Import) bool { return i.Source == entity.Name }) {
+	if importedAs(model, entity.Name) != "" {
 		return
 	}
 	if model.Entity(entity.Name) != nil {
@@ -99,7 +102,7 @@ func (out *Output) addEntity(ingested *ingested, hasCalls bool) {
 		})
 		return
 	}
-	t := ingested.builder.Finish()
+	t := ingested.finish()
 	out.Tables = append(out.Tables, t)
 	out.Findings = append(out.Findings, rules.Learn(t, &entity, model.Learned.Through, ingested.rowNumbers)...)
 	model.Entities = append(model.Entities, entity)

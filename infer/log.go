@@ -10,6 +10,7 @@ import (
 	"math"
 	"slices"
 	"sort"
+	"time"
 
 	"holdout/internal/table"
 	"holdout/schemas"
@@ -21,6 +22,7 @@ type survey struct {
 	hasCalls bool
 	// entities are sorted by name.
 	entities []*ingested
+	byName   map[string]*ingested
 	// kept has all events in order, but only if the log has calls.
 	kept []*schemas.Event
 	// timed has the place of each change and call; exports has that of the last row of each export.
@@ -34,48 +36,82 @@ type survey struct {
 type ingested struct {
 	entity     schemas.Entity
 	rowNumbers []string
-	builder    *table.Builder
+	add        func(*schemas.Event)
+	finish     func() *table.Table
 }
 
-func read(sources []*schemas.Source, events iter.Seq2[*schemas.Event, error]) (*survey, error) {
+func newSurvey(in Input) (*survey, error) {
 	s := &survey{
-		exports: map[schemas.Order]schemas.Order{},
-		first:   schemas.Order{Time: math.MaxInt64}, last: schemas.Order{Time: math.MinInt64},
+		exports: map[schemas.Order]schemas.Order{}, byName: map[string]*ingested{},
+		first: schemas.Order{Time: math.MaxInt64}, last: schemas.Order{Time: math.MinInt64},
 	}
-	byName := map[string]*ingested{}
-	for _, source := range sources {
-		if err := s.addSource(source, byName); err != nil {
+	for _, source := range in.Sources {
+		if err := s.addSource(source, in.Rows); err != nil {
 			return nil, err
 		}
 	}
+	slices.SortFunc(s.entities, func(a, b *ingested) int { return cmp.Compare(a.entity.Name, b.entity.Name) })
+	return s, nil
+}
+
+// scan reads the events, and hands each to take.
+func (s *survey) scan(events iter.Seq2[*schemas.Event, error], take func(*schemas.Event)) error {
 	for event, err := range events {
 		if err != nil {
-			return nil, err
+			return err
 		}
 		s.note(event)
 		if event.Call == nil {
-			byName[event.Source.Entity].builder.Add(table.Version{Key: event.Key, Order: event.Order(), Line: event.Line, Op: event.Op, Fields: event.Fields})
+			s.byName[event.Source.Entity].add(event)
+		}
+		take(event)
+	}
+	if s.sums[2] == 0 {
+		return &schemas.InputError{Cause: "the log has no events", Advice: "add some with `holdout ingest`"}
+	}
+	return nil
+}
+
+func read(in Input) (*survey, error) {
+	s, err := newSurvey(in)
+	if err != nil {
+		return nil, err
+	}
+	var expected int64
+	for _, source := range in.Sources {
+		if source.Kind != schemas.SourceExport {
+			expected += source.Events
 		}
 	}
-	if len(s.timed)+len(s.exports) == 0 {
-		return nil, &schemas.InputError{Cause: "the log has no events", Advice: "add some with `holdout ingest`"}
+	s.timed = make([]schemas.Order, 0, min(max(expected, 0), 1<<26))
+	if err := s.scan(in.Events, s.keep); err != nil {
+		return nil, err
 	}
-	slices.SortFunc(s.entities, func(a, b *ingested) int { return cmp.Compare(a.entity.Name, b.entity.Name) })
 	slices.SortFunc(s.kept, func(a, b *schemas.Event) int { return a.Order().Compare(b.Order()) })
 	slices.SortFunc(s.timed, schemas.Order.Compare)
 	return s, nil
 }
 
-func (s *survey) addSource(source *schemas.Source, byName map[string]*ingested) error {
+func (s *survey) output(model *schemas.Model) *Output {
+	return &Output{Model: model, DataHash: s.hash(), Start: time.UnixMicro(s.first.Time).UTC(), End: time.UnixMicro(s.last.Time).UTC()}
+}
+
+func (s *survey) addSource(source *schemas.Source, rows func(string) *table.Table) error {
 	s.sources = max(s.sources, source.Number)
 	if source.Kind == schemas.SourceTraffic {
 		s.hasCalls = true
 		return nil
 	}
-	in := byName[source.Entity]
+	in := s.byName[source.Entity]
 	if in == nil {
-		in = &ingested{entity: schemas.Entity{Name: source.Entity, Key: source.Key}, builder: table.NewBuilder(source.Entity, source.Key)}
-		byName[source.Entity], s.entities = in, append(s.entities, in)
+		in = &ingested{entity: schemas.Entity{Name: source.Entity, Key: source.Key}}
+		if rows == nil {
+			builder := table.NewBuilder(source.Entity, source.Key)
+			in.add, in.finish = func(e *schemas.Event) { builder.Add(table.VersionOf(e)) }, builder.Finish
+		} else {
+			in.add, in.finish = func(*schemas.Event) {}, func() *table.Table { return rows(source.Entity) }
+		}
+		s.byName[source.Entity], s.entities = in, append(s.entities, in)
 	}
 	if !slices.Equal(in.entity.Key, source.Key) {
 		return &schemas.InputError{
@@ -109,6 +145,11 @@ func (s *survey) note(event *schemas.Event) {
 	s.sums[0] += binary.BigEndian.Uint64(event.ID[:8])
 	s.sums[1] += binary.BigEndian.Uint64(event.ID[8:])
 	s.sums[2]++
+}
+
+// keep holds on to what the split and the search for operations need.
+func (s *survey) keep(event *schemas.Event) {
+	order := event.Order()
 	if s.hasCalls {
 		s.kept = append(s.kept, event)
 	}
