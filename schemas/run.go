@@ -24,6 +24,10 @@ type Run struct {
 	Duty    *Duty
 	Agent   string
 	Command []string
+	// AgentVersion is the label that the user gave. AgentHash stands for the files that the command names.
+	AgentVersion, AgentHash string
+	// Set is shared by the trials that one command runs, and Night by those of one night.
+	Set, Night string
 	// Trial counts from 1.
 	Trial int
 	// Started is by the real clock.

@@ -1,6 +1,7 @@
 package score
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"encoding/json"
@@ -53,6 +54,7 @@ func runRow(run *schemas.Run, omitted int) duck.Row {
 		duty.Hash, run.KeyHash, run.ModelHash, run.DataHash, string(run.Proof.State), matched, total, run.Report, run.ReportCut,
 		len(audit.Undone), run.Claims.Confirmed, run.Claims.Contradicted, run.Claims.Unverifiable, omitted,
 		run.Hidden, run.Shift.Seconds(), orNull(run.RescoredFrom), rescoredAt,
+		orNull(run.AgentVersion), orNull(run.AgentHash), cmp.Or(run.Set, run.RescoredFrom, run.ID), orNull(run.Night),
 	}
 }
 

@@ -42,18 +42,14 @@ func storedRun(row value.V) *schemas.Run {
 	number := func(name string) float64 { return row.Get(name).Decimal().InexactFloat64() }
 	count := func(name string) int { return int(number(name)) }
 	seconds := func(name string) time.Duration { return time.Duration(row.Get(name).Decimal().Shift(9).IntPart()) }
-	texts := func(name string) (all []string) {
-		for _, item := range row.Get(name).Items() {
-			all = append(all, item.String())
-		}
-		return all
-	}
 	return &schemas.Run{
-		ID: text("run_id"), Agent: text("agent"), Command: texts("command"), Trial: count("trial"),
+		ID: text("run_id"), Agent: text("agent"), Command: texts(row.Get("command")), Trial: count("trial"),
+		AgentVersion: text("agent_version"), AgentHash: text("agent_hash"),
+		Set: cmp.Or(text("set_id"), text("rescored_from"), text("run_id")), Night: text("night_id"),
 		Started: row.Get("started_at").Time(), Took: seconds("seconds"), Shift: seconds("shift_seconds"),
 		Status: schemas.RunStatus(text("status")), Ending: text("ending"), Uncovered: count("uncovered"),
 		KeyHash: text("key_hash"), ModelHash: text("model_hash"), DataHash: text("data_hash"),
-		Hidden: texts("hidden"), RescoredFrom: text("rescored_from"), Report: text("report"), ReportCut: row.Get("report_cut").IsTrue(),
+		Hidden: texts(row.Get("hidden")), RescoredFrom: text("rescored_from"), Report: text("report"), ReportCut: row.Get("report_cut").IsTrue(),
 		Duty: &schemas.Duty{
 			Name: text("duty"), Entity: text("entity"), AsOf: row.Get("as_of").Time(), Hash: text("duty_hash"),
 			DamageWeight: number("damage_weight"), Caller: text("caller"),

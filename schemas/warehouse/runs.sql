@@ -37,7 +37,11 @@ CREATE TABLE runs (
     hidden              VARCHAR[],   -- shareable
     shift_seconds       DOUBLE,      -- shareable
     rescored_from       VARCHAR,     -- shareable
-    rescored_at         TIMESTAMPTZ  -- shareable
+    rescored_at         TIMESTAMPTZ, -- shareable
+    agent_version       VARCHAR,     -- shareable
+    agent_hash          VARCHAR,     -- shareable
+    set_id              VARCHAR,     -- shareable
+    night_id            VARCHAR      -- shareable
 );
 
 CREATE TABLE items (

@@ -1,0 +1,38 @@
+package compare
+
+import "time"
+
+// Night is one round of every duty for every agent, each held against its baseline.
+type Night struct {
+	ID       string    `json:"night_id"`
+	Started  time.Time `json:"started_at"`
+	Finished time.Time `json:"finished_at"`
+	// Partial left out some duties or agents, and Pinned took its baselines from a file.
+	Partial bool `json:"partial"`
+	Pinned  bool `json:"pinned"`
+	// Problem says why the copy can't be relied on.
+	Problem string `json:"problem,omitempty"`
+	// Results are by agent and duty, in the order of the configuration.
+	Results []Result `json:"results"`
+}
+
+// Result is one agent on one duty in a night.
+type Result struct {
+	*Comparison
+	// Accepted says that these trials became the baseline.
+	Accepted bool `json:"accepted"`
+	Rule     Rule `json:"-"`
+}
+
+// Passed reports whether the night passes as a gate.
+func (n *Night) Passed() bool {
+	for _, r := range n.Results {
+		if r.Fails() {
+			return false
+		}
+	}
+	return n.Problem == ""
+}
+
+// Fails reports whether the result fails a gate. What is accepted doesn't.
+func (r Result) Fails() bool { return r.Verdict.Fails() && !r.Accepted }
