@@ -6,6 +6,7 @@ import (
 	"iter"
 
 	"holdout/ingest/internal/locallog"
+	"holdout/ingest/internal/logcore"
 	"holdout/schemas"
 )
 
@@ -21,14 +22,30 @@ type Log interface {
 	// IDs yields the id of every event, in any order, at less cost than Events.
 	IDs(ctx context.Context) iter.Seq2[schemas.EventID, error]
 
+	// Extent says what is committed now. Within a generation, spans only grow at their ends.
+	Extent(ctx context.Context) (Extent, error)
+
+	// Scan yields the events of a span in the order of their offsets; the last chunk's Next is span.To.
+	// span.From and span.To are each an end of an Extent's span or a Chunk's Next, of the current
+	// generation. An id may repeat, within its partition. The caller may keep the events.
+	Scan(ctx context.Context, span Span) iter.Seq2[Chunk, error]
+
 	// Append stores the events that fill hands to add. If it returns nil they are durable; if fill or
 	// the log fails, none is stored. The caller must be the only writer, must leave out events whose ids
-	// the log has, and may reuse a batch's memory once add has returned.
+	// the log has, and may reuse a batch's memory once add has returned. If a writer on another
+	// machine commits first, what fill added is void and fill is called again.
 	//
 	// A source whose Number is 0 is new: it gets the next number, which a failed Append takes back.
 	// A source with a KeyPrint other than the log's is refused with a *schemas.InputError.
 	Append(ctx context.Context, fill func(add func([]schemas.Event) error) error) error
 }
+
+// The terms of a log that is read piece by piece.
+type (
+	Extent = logcore.Extent
+	Span   = logcore.Span
+	Chunk  = logcore.Chunk
+)
 
 // OpenLocal gives the log kept in the folder dir, which the first Append makes.
 func OpenLocal(dir string) Log { return locallog.Open(dir) }

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"holdout/ingest"
+	"holdout/internal/broker"
 	"holdout/internal/workspace"
 )
 
@@ -13,6 +14,8 @@ import (
 type Env struct {
 	// Dir is the workspace's folder.
 	Dir string
+	// Kafka holds the log. If it is nil, the log is in the workspace.
+	Kafka *broker.Client
 	// Stderr takes progress and warnings. It may be nil.
 	Stderr io.Writer
 }

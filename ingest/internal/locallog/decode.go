@@ -24,6 +24,7 @@ type decoder struct {
 	at     int
 	failed bool
 	shapes [][]string
+	recent [8]spelling
 	spare  []value.V
 }
 
@@ -183,7 +184,7 @@ func (d *decoder) items(count uint64, before []value.V, depth int) []value.V {
 func (d *decoder) shape() []string {
 	number := d.unsigned()
 	if number == 0 {
-		d.shapes = append(d.shapes, d.strings())
+		d.shapes = append(d.shapes, d.names())
 		number = uint64(len(d.shapes))
 	}
 	if number > uint64(len(d.shapes)) {

@@ -46,7 +46,10 @@ type encoder struct {
 }
 
 func (e *encoder) reset() {
-	*e = encoder{ids: e.ids[:0], body: e.body[:0], spelled: e.spelled, shapes: map[string]uint64{}}
+	*e = encoder{ids: e.ids[:0], body: e.body[:0], spelled: e.spelled, lastNames: e.lastNames, shapes: e.shapes}
+	if clear(e.shapes); e.shapes == nil {
+		e.shapes = map[string]uint64{}
+	}
 }
 
 func (e *encoder) event(event *schemas.Event) {

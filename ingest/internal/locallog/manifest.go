@@ -22,8 +22,10 @@ const (
 
 // manifest says what is committed. Bytes of the events file past Size are not part of the log.
 type manifest struct {
-	Size    int64             `json:"size"`
-	Sources []*schemas.Source `json:"sources"`
+	// Generation is random, and new whenever the events file is.
+	Generation string            `json:"generation,omitempty"`
+	Size       int64             `json:"size"`
+	Sources    []*schemas.Source `json:"sources"`
 }
 
 type envelope struct {

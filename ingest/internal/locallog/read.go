@@ -6,9 +6,11 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"math"
 	"os"
 	"path/filepath"
 
+	"holdout/ingest/internal/logcore"
 	"holdout/ingest/internal/ordered"
 	"holdout/schemas"
 )
@@ -32,23 +34,36 @@ func (l *Log) Sources(context.Context) ([]*schemas.Source, error) {
 	return m.Sources, nil
 }
 
-// Events yields the events that were committed when the loop began.
-func (l *Log) Events(ctx context.Context) iter.Seq2[*schemas.Event, error] {
-	decode := func(b block) ([]schemas.Event, error) {
+// Extent has one span, of bytes.
+func (l *Log) Extent(context.Context) (logcore.Extent, error) {
+	m, err := l.readManifest()
+	if err != nil {
+		return logcore.Extent{}, err
+	}
+	return logcore.Extent{Generation: m.Generation, Sources: m.Sources, Spans: []logcore.Span{{To: m.Size}}}, nil
+}
+
+// Scan yields a chunk for each block.
+func (l *Log) Scan(ctx context.Context, span logcore.Span) iter.Seq2[logcore.Chunk, error] {
+	return ordered.Map(ctx, l.blocks(span, true), func(b block) (logcore.Chunk, error) {
 		events, err := decodeBlock(b.source, b.ids, b.body)
 		if err != nil {
-			return nil, damaged(l.eventsPath(), "the block at byte %d: %v", b.offset, err)
+			return logcore.Chunk{}, damaged(b.path, "the block at byte %d: %v", b.offset, err)
 		}
-		return events, nil
-	}
+		return logcore.Chunk{Events: events, Next: b.end}, nil
+	})
+}
+
+// Events yields the events that were committed when the loop began.
+func (l *Log) Events(ctx context.Context) iter.Seq2[*schemas.Event, error] {
 	return func(yield func(*schemas.Event, error) bool) {
-		for events, err := range ordered.Map(ctx, l.blocks(true), decode) {
+		for chunk, err := range l.Scan(ctx, whole) {
 			if err != nil {
 				yield(nil, err)
 				return
 			}
-			for i := range events {
-				if !yield(&events[i], nil) {
+			for i := range chunk.Events {
+				if !yield(&chunk.Events[i], nil) {
 					return
 				}
 			}
@@ -56,10 +71,13 @@ func (l *Log) Events(ctx context.Context) iter.Seq2[*schemas.Event, error] {
 	}
 }
 
+// whole stands for all that is committed.
+var whole = logcore.Span{To: math.MaxInt64}
+
 // IDs yields the ids of the committed events, without reading their bodies.
 func (l *Log) IDs(ctx context.Context) iter.Seq2[schemas.EventID, error] {
 	return func(yield func(schemas.EventID, error) bool) {
-		for b, err := range l.blocks(false) {
+		for b, err := range l.blocks(whole, false) {
 			if err == nil {
 				err = ctx.Err()
 			}
@@ -77,19 +95,27 @@ func (l *Log) IDs(ctx context.Context) iter.Seq2[schemas.EventID, error] {
 }
 
 type block struct {
+	path        string
 	offset, end int64
 	source      *schemas.Source
 	ids, body   []byte
 }
 
-func (l *Log) blocks(withBodies bool) iter.Seq2[block, error] {
+func (l *Log) blocks(span logcore.Span, withBodies bool) iter.Seq2[block, error] {
 	return func(yield func(block, error) bool) {
 		m, err := l.readManifest()
 		if err != nil {
 			yield(block{}, err)
 			return
 		}
-		if m.Size == 0 {
+		if span == whole {
+			span.To = m.Size
+		}
+		if span.Partition != 0 || span.From < 0 || span.To > m.Size {
+			yield(block{}, fmt.Errorf("read the log: it has no bytes %d to %d; it may have been rewritten meanwhile", span.From, span.To))
+			return
+		}
+		if span.From >= span.To {
 			return
 		}
 		file, err := os.Open(l.eventsPath())
@@ -98,7 +124,7 @@ func (l *Log) blocks(withBodies bool) iter.Seq2[block, error] {
 			return
 		}
 		defer func() { _ = file.Close() }()
-		for offset := int64(0); offset < m.Size; {
+		for offset := span.From; offset < span.To; {
 			b, err := readBlock(file, m, offset, withBodies)
 			if !yield(b, err) || err != nil {
 				return
@@ -128,7 +154,7 @@ func readBlock(file *os.File, m *manifest, offset int64, withBody bool) (block, 
 	if _, err := file.ReadAt(data, offset+headerSize); err != nil {
 		return fail("it can't be read: " + err.Error())
 	}
-	b := block{offset: offset, end: offset + h.size(), source: m.Sources[h.source-1], ids: data[:h.idsSize()], body: data[h.idsSize():]}
+	b := block{path: file.Name(), offset: offset, end: offset + h.size(), source: m.Sources[h.source-1], ids: data[:h.idsSize()], body: data[h.idsSize():]}
 	if checksum(b.ids) != h.idsCRC || withBody && checksum(b.body) != h.bodyCRC {
 		return fail("its checksum is wrong")
 	}

@@ -2,6 +2,7 @@ package locallog
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -115,6 +116,7 @@ func (w *writer) flush() (err error) {
 // open cuts off whatever a killed writer left past the committed end.
 func (w *writer) open() (err error) {
 	if w.committed == 0 {
+		w.next.Generation = rand.Text()[:16]
 		_, missing := os.Stat(w.log.dir)
 		w.madeFolder = errors.Is(missing, fs.ErrNotExist)
 		// With a manifest there from the start, events without one can only mean damage.
