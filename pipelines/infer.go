@@ -57,8 +57,8 @@ type InferredEntity struct {
 
 // Infer builds the tables and the model from the log. If it fails, the workspace is as it was.
 func (e Env) Infer(ctx context.Context, options InferOptions) (*Inference, error) {
-	if !(options.HoldOut >= 0 && options.HoldOut < 1) {
-		return nil, &schemas.InputError{Cause: fmt.Sprintf("the share to hold out is %v", options.HoldOut), Advice: "give one from 0 up to but not including 1, such as 0.25"}
+	if err := options.check(); err != nil {
+		return nil, err
 	}
 	w, log, err := e.open()
 	if err != nil {
@@ -95,6 +95,13 @@ func (e Env) Infer(ctx context.Context, options InferOptions) (*Inference, error
 	}
 	result.Fidelity = fidelityWords[lastProof(w, result.ModelHash, result.DataHash).State]
 	return result, nil
+}
+
+func (options InferOptions) check() error {
+	if !(options.HoldOut >= 0 && options.HoldOut < 1) {
+		return &schemas.InputError{Cause: fmt.Sprintf("the share to hold out is %v", options.HoldOut), Advice: "give one from 0 up to but not including 1, such as 0.25"}
+	}
+	return nil
 }
 
 // overrides gives the text of the overrides that count, if any, and makes the input apply them.
@@ -149,16 +156,21 @@ func summarise(out *infer.Output) *Inference {
 	for _, caller := range out.Model.Callers {
 		result.Callers = append(result.Callers, caller.Name)
 	}
+	result.Entities = summariseEntities(out.Model, out.Tables)
+	return result
+}
+
+func summariseEntities(model *schemas.Model, all []*table.Table) (summaries []InferredEntity) {
 	tables := map[string]*table.Table{}
-	for _, t := range out.Tables {
+	for _, t := range all {
 		tables[t.Entity()] = t
 	}
-	for _, entity := range out.Model.Entities {
+	for _, entity := range model.Entities {
 		summary := InferredEntity{Name: entity.Name, Fields: len(entity.Fields)}
 		if t := tables[entity.Name]; t != nil {
 			summary.Records, summary.Versions = t.Records(), t.Len()
 		}
-		result.Entities = append(result.Entities, summary)
+		summaries = append(summaries, summary)
 	}
-	return result
+	return summaries
 }

@@ -30,10 +30,19 @@ func writeBytes(path string, data []byte) error {
 	})
 }
 
+func writeJSON[T any](path string, v T) error {
+	return workspace.WriteFile(path, func(out io.Writer) error { return json.NewEncoder(out).Encode(v) })
+}
+
 // storeBuilt gives the model's hash. Until its last write, the workspace's earlier copy stays whole.
 func (e Env) storeBuilt(w *workspace.Workspace, out *infer.Output, events int64, overrides []byte) (string, error) {
+	return e.storeCopy(w, out, events, shortHash(overrides), func() error { return writeOrRemove(w.Path(overridesFile), overrides) })
+}
+
+// storeCopy calls beforeModel once nothing else is left to write.
+func (e Env) storeCopy(w *workspace.Workspace, out *infer.Output, events int64, overridesHash string, beforeModel func() error) (string, error) {
 	about := manifest{
-		Learned: out.Model.Learned, Events: events, DataHash: out.DataHash, OverridesHash: shortHash(overrides), Start: out.Start, End: out.End,
+		Learned: out.Model.Learned, Events: events, DataHash: out.DataHash, OverridesHash: overridesHash, Start: out.Start, End: out.End,
 	}
 	build, err := storeTables(w, out, about)
 	if err != nil {
@@ -47,7 +56,7 @@ func (e Env) storeBuilt(w *workspace.Workspace, out *infer.Output, events int64,
 	if err := writeBytes(w.Path(buildsDir, build, inferredHashFile), []byte(shortHash(model))); err != nil {
 		return "", err
 	}
-	if err := writeOrRemove(w.Path(overridesFile), overrides); err != nil {
+	if err := beforeModel(); err != nil {
 		return "", err
 	}
 	if err := writeBytes(w.Path(modelFile), model); err != nil {

@@ -5,16 +5,11 @@ import (
 	"context"
 	"slices"
 
+	"holdout/internal/drift"
 	"holdout/internal/table"
 	"holdout/internal/twin"
 	"holdout/replay/internal/histories"
 	"holdout/schemas"
-)
-
-// The operations of a history.
-const (
-	opUpdate = "update"
-	opCreate = "create"
 )
 
 // Day is how the copy did on one operation during one UTC day. The day of the model's cut has two.
@@ -22,11 +17,10 @@ type Day struct {
 	// Number counts days from 1970.
 	Number int64 `json:"number"`
 	// Entity is empty for a call.
-	Entity    string `json:"entity,omitempty"`
-	Operation string `json:"operation"`
-	Learned   bool   `json:"learned"`
-	// Counted is false for creations, which a replay's tally leaves out.
-	Counted bool `json:"counted"`
+	Entity    string     `json:"entity,omitempty"`
+	Operation string     `json:"operation"`
+	Learned   bool       `json:"learned"`
+	Kind      drift.Kind `json:"kind"`
 	schemas.Tally
 	// Tested counts the events on which the copy had something to get right: the calls, and the updates on which
 	// a predicted field changed.
@@ -58,7 +52,7 @@ func SumDays(days []Day) []Day {
 	sums := days[:0]
 	for _, day := range days {
 		if len(sums) == 0 || sums[len(sums)-1].compare(&day) != 0 {
-			sums = append(sums, Day{Number: day.Number, Entity: day.Entity, Operation: day.Operation, Learned: day.Learned, Counted: day.Counted})
+			sums = append(sums, Day{Number: day.Number, Entity: day.Entity, Operation: day.Operation, Learned: day.Learned, Kind: day.Kind})
 		}
 		sum := &sums[len(sums)-1]
 		sum.Add(day.Tally)
@@ -93,13 +87,19 @@ func (h *HistoryDays) Replay(ctx context.Context, from, to int, wanted map[int64
 	reports, err := h.daily.Replay(ctx, from, to, wanted)
 	var days []Day
 	for day, report := range reports {
-		updates := Day{Number: day.Number, Entity: h.entity, Operation: opUpdate, Learned: day.Learned, Counted: true, Tally: report.Tally, Tested: report.Total - report.Baseline}
+		updates := Day{
+			Number: day.Number, Entity: h.entity, Operation: histories.Operation(drift.Update, h.entity), Learned: day.Learned, Kind: drift.Update,
+			Tally: report.Tally, Tested: report.Total - report.Baseline,
+		}
 		for _, f := range report.Predicted {
 			if f.Right < f.Of {
 				updates.noteWrong(f.Field, f.Of-f.Right)
 			}
 		}
-		creations := Day{Number: day.Number, Entity: h.entity, Operation: opCreate, Learned: day.Learned, Tally: report.Creations}
+		creations := Day{
+			Number: day.Number, Entity: h.entity, Operation: histories.Operation(drift.Creation, h.entity), Learned: day.Learned, Kind: drift.Creation,
+			Tally: report.Creations,
+		}
 		days = append(days, updates, creations)
 	}
 	return SumDays(slices.DeleteFunc(days, func(d Day) bool { return d.Total == 0 })), err

@@ -79,7 +79,7 @@ func (c *CallDays) Replay(ctx context.Context, wanted []int64) ([]Day, error) {
 			check := live.Check(event)
 			op := operation{today, check.Operation, learned(order)}
 			if counts[op] == nil {
-				counts[op] = &Day{Number: today, Operation: op.name, Learned: op.learned, Counted: true}
+				counts[op] = &Day{Number: today, Operation: op.name, Learned: op.learned, Kind: check.Kind}
 			}
 			counts[op].Count(check.Covered, len(check.Wrong) == 0)
 			counts[op].Tested++

@@ -1,0 +1,180 @@
+package pipelines
+
+import (
+	"context"
+	"errors"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"holdout/ingest"
+	"holdout/internal/drift"
+	"holdout/internal/workspace"
+	"holdout/pipelines/internal/segments"
+	"holdout/replay"
+	"holdout/schemas"
+)
+
+// backfillDir is a cache: deleting it only costs the next backfill time.
+const backfillDir = "backfill"
+
+// BackfillOptions say how to backfill.
+type BackfillOptions struct {
+	// Infer says how to learn a model, which is done only if there is none or Relearn is set.
+	Infer   InferOptions
+	Relearn bool
+	// Checkpoint is the most events that a worker reads between two durable steps.
+	Checkpoint int
+}
+
+// Backfill is the state that a backfill left, which is the same for all its workers, and this worker's share.
+type Backfill struct {
+	Events    int64            `json:"events"`
+	Start     time.Time        `json:"start"`
+	End       time.Time        `json:"end"`
+	Entities  []InferredEntity `json:"entities"`
+	ModelHash string           `json:"model_hash"`
+	DataHash  string           `json:"data_hash"`
+	// HeldOut and Learned sum the days' counts. Only HeldOut is evidence.
+	HeldOut DayCounts     `json:"held_out"`
+	Learned DayCounts     `json:"learned"`
+	Days    []BackfillDay `json:"days"`
+	// Warnings say what the figures leave out.
+	Warnings []string     `json:"warnings,omitempty"`
+	Work     BackfillWork `json:"work"`
+}
+
+// DayCounts is a tally, and how many of its events gave the copy something to get right.
+type DayCounts struct {
+	schemas.Tally
+	Tested int `json:"tested"`
+}
+
+// BackfillDay is the updates and calls of one UTC day.
+type BackfillDay struct {
+	Day string `json:"day"`
+	// Learned is set if the model learned from any of them.
+	Learned bool `json:"learned"`
+	DayCounts
+}
+
+// BackfillWork is what one worker did.
+type BackfillWork struct {
+	// Read counts the events taken from the log, repeats included.
+	Read int64 `json:"read"`
+	// Built is set if it wrote the tables, and Inferred if also the model.
+	Built    bool `json:"built"`
+	Inferred bool `json:"inferred"`
+	// Checked counts the changes and calls that it replayed.
+	Checked int64 `json:"checked"`
+}
+
+// errNewPlan sends a worker back to the start, because the log or the plan has changed under it.
+var errNewPlan = errors.New("the log changed while it was being read")
+
+type backfill struct {
+	Env
+	options       BackfillOptions
+	w             *workspace.Workspace
+	log           ingest.Log
+	store         *segments.Store
+	read, checked atomic.Int64
+	work          BackfillWork
+}
+
+// Backfill brings the tables and the fidelity of each day up to the end of the log. Any number of processes may
+// run it on one workspace at once, and any of them may be killed.
+func (e Env) Backfill(ctx context.Context, options BackfillOptions) (*Backfill, error) {
+	if err := options.Infer.check(); err != nil {
+		return nil, err
+	}
+	if options.Checkpoint < 1 {
+		return nil, &schemas.InputError{Cause: "a checkpoint needs at least one event", Advice: "give a number such as 100000"}
+	}
+	w, log, err := e.open()
+	if err != nil {
+		return nil, err
+	}
+	b := &backfill{Env: e, options: options, w: w, log: log}
+	const tries = 5
+	for try := 1; ; try++ {
+		b.store = segments.Open(w.Path(backfillDir))
+		result, err := b.run(ctx)
+		if errors.Is(err, segments.ErrDamaged) && try == 1 {
+			e.notef("Reading the log again: %v", err)
+			if err := os.RemoveAll(w.Path(backfillDir)); err != nil {
+				return nil, err
+			}
+		} else if !errors.Is(err, errNewPlan) || try == tries {
+			return result, err
+		}
+	}
+}
+
+func (b *backfill) run(ctx context.Context) (*Backfill, error) {
+	plan, err := b.plan(ctx)
+	var state *backfilled
+	for state == nil && err == nil {
+		if err = b.readAll(ctx, plan); err == nil {
+			state, err = b.build(ctx, plan.ID)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	days, err := b.days(ctx, state)
+	if err != nil {
+		return nil, err
+	}
+	b.work.Read, b.work.Checked = b.read.Load(), b.checked.Load()
+	return state.summary(days, b.work), nil
+}
+
+func (b *backfill) plan(ctx context.Context) (*segments.Plan, error) {
+	unlock, err := b.w.Lock(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	extent, err := b.log.Extent(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(extent.Sources) == 0 {
+		return nil, &schemas.InputError{Cause: "the log has no events", Advice: "name the files or the topic to backfill, or add them with `holdout ingest`"}
+	}
+	return b.store.Extend(extent)
+}
+
+func dateOf(day int64) time.Time { return time.Unix(day*86400, 0).UTC() }
+
+func (s *backfilled) summary(days []replay.Day, work BackfillWork) *Backfill {
+	result := &Backfill{
+		Events: s.events, Start: s.Start, End: s.End, ModelHash: s.ModelHash, DataHash: s.DataHash,
+		Entities: summariseEntities(s.Model, s.Tables), Days: []BackfillDay{}, Warnings: s.warnings, Work: work,
+	}
+	for _, day := range days {
+		if day.Kind == drift.Creation { // as in a replay
+			continue
+		}
+		date := dateOf(day.Number).Format(time.DateOnly)
+		if n := len(result.Days); n == 0 || result.Days[n-1].Day != date {
+			result.Days = append(result.Days, BackfillDay{Day: date})
+		}
+		last, sum := &result.Days[len(result.Days)-1], &result.HeldOut
+		if day.Learned {
+			last.Learned, sum = true, &result.Learned
+		}
+		for _, counts := range []*DayCounts{&last.DayCounts, sum} {
+			counts.Add(day.Tally)
+			counts.Tested += day.Tested
+		}
+	}
+	switch {
+	case s.Model.Episodes:
+		result.Warnings = append(result.Warnings, "Conversations that each start from the same export have no fidelity by day; `holdout replay` tests them.")
+	case result.HeldOut.Tested == 0:
+		result.Warnings = append(result.Warnings, "NOTHING WAS PROVEN: no event that the model has not seen gave the copy anything to predict.")
+	}
+	return result
+}
