@@ -84,7 +84,12 @@ func (r *Reader) Select(ctx context.Context, query string, args ...sql.NamedArg)
 
 // views gives the names of the tables and of the views on them.
 func (r *Reader) views(ctx context.Context) ([]string, error) {
-	result, err := r.db.Query(ctx, "SELECT view_name FROM duckdb_views() WHERE NOT internal ORDER BY 1")
+	return r.column(ctx, "SELECT view_name FROM duckdb_views() WHERE NOT internal ORDER BY 1")
+}
+
+// column gives the first cell of each row of a query.
+func (r *Reader) column(ctx context.Context, query string) ([]string, error) {
+	result, err := r.db.Query(ctx, query)
 	if err != nil {
 		return nil, err
 	}

@@ -57,7 +57,7 @@ func TestEmptyWarehouseAnswersAndMakesNothing(t *testing.T) {
 
 func TestStoredValuesComeBackAsTheyWere(t *testing.T) {
 	w := OpenWarehouse(filepath.Join(t.TempDir(), "o'clock [1] duty=x?"))
-	if err := errors.Join(w.AddRun(t.Context(), sampleRun("a")), w.AddFidelity(t.Context(), time.Now(), &schemas.Fidelity{Tally: schemas.Tally{Total: 7}})); err != nil {
+	if err := errors.Join(w.AddRun(t.Context(), sampleRun("a")), w.AddReplay(t.Context(), time.Now(), &schemas.Fidelity{Tally: schemas.Tally{Total: 7}}, &schemas.Model{})); err != nil {
 		t.Fatal(err)
 	}
 	got := ask(t, w, `SELECT duty, command, r.report, score, before_values, after_values, changes, total

@@ -27,7 +27,7 @@ const mostRows = 100_000
 
 // Write writes the pages as one HTML file that needs nothing else, and counts them.
 func Write(ctx context.Context, out io.Writer, reader *score.Reader, now time.Time, options FileOptions) (int, error) {
-	c := &collection{site: &site{ctx: ctx, reader: reader, now: now}, seen: map[route]bool{}}
+	c := &collection{site: newSite(ctx, reader, now, false), seen: map[route]bool{}}
 	var tabs []route
 	for _, tab := range c.tabs() {
 		tabs = append(tabs, route{Kind: tab.name})

@@ -53,7 +53,7 @@ func serve(w http.ResponseWriter, r *http.Request, open func(context.Context) (*
 		return err
 	}
 	defer reader.Close()
-	s := &site{ctx: r.Context(), reader: reader, now: time.Now(), served: true}
+	s := newSite(r.Context(), reader, time.Now(), true)
 	parameter := func(name string) string { return strings.ToValidUTF8(r.URL.Query().Get(name), "\uFFFD") }
 	at := route{Kind: cmp.Or(strings.TrimPrefix(r.URL.Path, "/"), home), A: parameter("a"), B: parameter("b")}
 	status := http.StatusOK

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"holdout/internal/compare"
 	"holdout/schemas/value"
 	"holdout/score"
 )
@@ -82,18 +83,25 @@ type site struct {
 	served bool
 	// err is the first failure of a query. It spares each page from checking every one.
 	err error
+	// series and nights keep what several pages show.
+	series []series
+	nights map[string]*compare.Night
 }
 
-// rows runs a query whose parameters are $a and $b, as many of them as are given.
+func newSite(ctx context.Context, reader *score.Reader, now time.Time, served bool) *site {
+	return &site{ctx: ctx, reader: reader, now: now, served: served, nights: map[string]*compare.Night{}}
+}
+
+// rows runs a query whose parameters are $a, $b and so on.
 func (s *site) rows(query string, args ...string) []row {
 	if s.err != nil {
 		return nil
 	}
-	named := make([]sql.NamedArg, len(args))
+	arguments := make([]sql.NamedArg, len(args))
 	for i, arg := range args {
-		named[i] = sql.Named(string(rune('a'+i)), arg)
+		arguments[i] = sql.Named(string(rune('a'+i)), arg)
 	}
-	result, err := s.reader.Select(s.ctx, query, named...)
+	result, err := s.reader.Select(s.ctx, query, arguments...)
 	if s.err = err; err != nil {
 		return nil
 	}

@@ -60,10 +60,13 @@ func (db *DB) Exec(ctx context.Context, statements string) error {
 	return err
 }
 
-// Parquet writes a query's rows to a file, and counts them.
-func (db *DB) Parquet(ctx context.Context, query, path string) (int64, error) {
+// Parquet is a format for Copy.
+const Parquet = "FORMAT parquet, COMPRESSION zstd"
+
+// Copy writes a query's rows to a file, and counts them.
+func (db *DB) Copy(ctx context.Context, query, path, format string) (int64, error) {
 	var rows int64
-	err := db.conn.QueryRowContext(ctx, "COPY ("+query+") TO "+Text(path)+" (FORMAT parquet, COMPRESSION zstd)").Scan(&rows)
+	err := db.conn.QueryRowContext(ctx, "COPY ("+query+") TO "+Text(path)+" ("+format+")").Scan(&rows)
 	return rows, err
 }
 

@@ -146,7 +146,7 @@ func (c *change) has(ctx context.Context, system, id string) (bool, error) {
 func (c *change) write(ctx context.Context, table, shape, query string) (part, error) {
 	p := part{Table: table, Shape: shape, Name: fmt.Sprintf("%s-%d-%s.parquet", table, c.index.Version+1, strings.ToLower(rand.Text()[:6]))}
 	path := c.path(dataDir, p.Name)
-	rows, err := c.db.Parquet(ctx, query, path)
+	rows, err := c.db.Copy(ctx, query, path, duck.Parquet)
 	if err == nil {
 		p.Rows = rows
 		p.Bytes, err = syncFile(path)
