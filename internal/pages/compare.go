@@ -172,7 +172,7 @@ func changedRecords(records []compare.Record) *table {
 	for _, r := range records {
 		now, earlier := stateCell(r.After), stateCell(r.Before)
 		earlier.Tone = quiet
-		left, right := cell{Text: "It was"}, cell{Text: "Left as it was"}
+		left, right := cell{Text: "As it was"}, cell{Text: "Left as it was"}
 		if r.After.Outcome != compare.Untouched && r.After.Outcome != compare.Right {
 			a := r.After
 			_, left, right = fate(&schemas.Item{
