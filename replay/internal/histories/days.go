@@ -44,7 +44,7 @@ func (d *Daily) Prints() map[int64]uint64 {
 		basis = fmt.Appendf(basis, "%q %s ", name, t.Type(i))
 	}
 	for _, sign := range d.signs {
-		basis = fmt.Appendf(basis, "%d %s ", sign.column, sign.says)
+		basis = fmt.Appendf(basis, "%q %s ", sign.field, sign.says)
 	}
 	seed := xxh3.Hash(basis)
 	var data []byte

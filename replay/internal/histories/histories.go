@@ -29,6 +29,7 @@ type run struct {
 	Input
 	copy                  *twin.Copy
 	newborn               []sign
+	laid                  *layout
 	report                schemas.HistoryFidelity
 	mismatches, uncovered causes.Set
 }
@@ -85,39 +86,26 @@ func newReport(e *schemas.Entity) schemas.HistoryFidelity {
 	return report
 }
 
-// seen gives a version in the model's types, as it could be seen at its own time.
-func (r *run) seen(row int) value.V {
-	names := r.Table.Names()
-	items := make([]value.V, len(names))
-	for i, name := range names {
-		items[i] = r.Table.Cell(row, i)
-		if f := r.Entity.Field(name); f != nil {
-			items[i], _ = table.Convert(items[i], f.Type)
-		}
-	}
-	return r.Program.Mask(r.Entity.Name, value.Object(names, items), r.Table.Order(row).Time)
-}
-
-func same(a, b value.V) bool { return a.IsNil() && b.IsNil() || a.Equal(b) }
+func same(a, b value.V) bool { return a == b || a.IsNil() && b.IsNil() || a.Equal(b) }
 
 // write sends what people set between two versions. On a creation before and key are absent.
 func (r *run) write(row int, key, before, after value.V) (record value.V, uncovered string) {
 	var names []string
 	var items []value.V
-	for i, name := range after.Names() {
-		v, f := after.Items()[i], r.Entity.Field(name)
-		unchanged := same(v, before.Get(name)) && (f == nil || !key.IsAbsent())
-		system := f != nil && (f.Role != schemas.RoleWritable || !f.Stored()) || name == r.Entity.Time || name == r.Entity.Actor
-		if unchanged || system && !slices.Contains(r.Entity.Key, name) {
+	l := r.layout()
+	for i := range l.columns {
+		c := &l.columns[i]
+		v := c.ofRow(after)
+		if !c.sent || (c.field == nil || !key.IsAbsent()) && same(v, c.ofRow(before)) {
 			continue
 		}
 		if v.IsAbsent() {
 			v = value.Null()
 		}
-		names, items = append(names, name), append(items, v)
+		names, items = append(names, c.name), append(items, v)
 	}
 	now := value.Micros(r.Table.Order(row).Time).Time()
-	result := r.copy.Write(r.Entity.Name, key, value.Object(names, items), after.Get(r.Entity.Actor), now)
+	result := r.copy.Write(r.Entity.Name, key, value.Object(names, items), l.actor.ofRow(after), now)
 	if result.Response.Status >= 300 {
 		return value.Absent(), result.Response.Body.Get("error").String()
 	}
@@ -133,7 +121,8 @@ func (r *run) update(row int) {
 	r.copy.Reset()
 	r.copy.Put(r.Entity.Name, key, before)
 	got, uncovered := r.write(row, key, before, after)
-	if !slices.ContainsFunc(r.report.Predicted, func(f schemas.FieldFidelity) bool { return !same(before.Get(f.Field), after.Get(f.Field)) }) {
+	l := r.layout()
+	if !slices.ContainsFunc(l.predicted, func(m member) bool { return !same(m.ofRow(before), m.ofRow(after)) }) {
 		r.report.Baseline++
 	}
 	if uncovered != "" {
@@ -141,8 +130,8 @@ func (r *run) update(row int) {
 		r.uncovered.Add(uncovered, r.Table.Order(row), r.example(row, ""))
 		return
 	}
-	score(r.report.Predicted, before, after, got)
-	weakRight := score(r.report.Weak, before, after, got)
+	score(r.report.Predicted, l.predicted, before, after, got)
+	weakRight := score(r.report.Weak, l.weak, before, after, got)
 	matched := r.judge(row, "", after, got)
 	r.report.Count(true, matched)
 	if matched && weakRight {
@@ -150,17 +139,17 @@ func (r *run) update(row int) {
 	}
 }
 
-func score(fields []schemas.FieldFidelity, before, want, got value.V) (allRight bool) {
+func score(fields []schemas.FieldFidelity, members []member, before, want, got value.V) (allRight bool) {
 	allRight = true
 	for i := range fields {
-		f := &fields[i]
+		f, m := &fields[i], members[i]
 		f.Of++
-		if same(want.Get(f.Field), got.Get(f.Field)) {
+		if same(m.ofRow(want), m.ofReply(got)) {
 			f.Right++
 		} else {
 			allRight = false
 		}
-		if same(want.Get(f.Field), before.Get(f.Field)) {
+		if same(m.ofRow(want), m.ofRow(before)) {
 			f.Baseline++
 		}
 	}
@@ -170,17 +159,13 @@ func score(fields []schemas.FieldFidelity, before, want, got value.V) (allRight 
 // judge compares the echoed fields too, since a rule may have overwritten one.
 func (r *run) judge(row int, occasion string, want, got value.V) bool {
 	var wrong, details []string
-	check := func(name string) {
-		if w, g := want.Get(name), got.Get(name); !same(w, g) {
-			wrong = append(wrong, name)
-			details = append(details, fmt.Sprintf("%s is %.80s, and the copy has %.80s", name, w.AppendJSON(nil), g.AppendJSON(nil)))
+	for _, members := range [...][]member{r.layout().predicted, r.layout().echoed} {
+		for _, m := range members {
+			if w, g := m.ofRow(want), m.ofReply(got); !same(w, g) {
+				wrong = append(wrong, m.name)
+				details = append(details, fmt.Sprintf("%s is %.80s, and the copy has %.80s", m.name, w.AppendJSON(nil), g.AppendJSON(nil)))
+			}
 		}
-	}
-	for _, f := range r.report.Predicted {
-		check(f.Field)
-	}
-	for _, name := range r.report.Echoed {
-		check(name)
 	}
 	if len(wrong) > 0 {
 		r.mismatches.Add(strings.Join(wrong, ", ")+occasion, r.Table.Order(row), r.example(row, strings.Join(details, "; ")))
@@ -191,10 +176,14 @@ func (r *run) judge(row int, occasion string, want, got value.V) bool {
 // first replays a record's first row: a creation, unless it shows that the record is older.
 func (r *run) first(row int) {
 	order := r.Table.Order(row)
-	for _, sign := range r.newborn {
-		if v := r.Table.Cell(row, sign.column); !sign.holds(v, order.Time) {
+	for i, sign := range r.newborn {
+		var v value.V
+		if column := r.layout().signs[i]; column >= 0 {
+			v = r.Table.Cell(row, column)
+		}
+		if !sign.holds(v, order.Time) {
 			r.report.Count(false, false)
-			detail := fmt.Sprintf("%s is %.80s, unlike on a new record", r.Table.Names()[sign.column], v.AppendJSON(nil))
+			detail := fmt.Sprintf("%s is %.80s, unlike on a new record", sign.field, v.AppendJSON(nil))
 			r.uncovered.Add("the record is unknown, and this is not its creation", order, r.example(row, detail))
 			return
 		}

@@ -20,8 +20,8 @@ const (
 
 // sign is something that holds of a column on nearly every creation that the model learned from.
 type sign struct {
-	column int
-	holds  func(v value.V, now int64) bool
+	field string
+	holds func(v value.V, now int64) bool
 	// says tells this sign from any other of its column.
 	says string
 }
@@ -76,7 +76,7 @@ func low(in Input, column int, firsts []int) sign {
 		counts[i], _ = in.Table.Cell(row, column).Int()
 	}
 	limit := highest(counts)
-	return sign{column, func(v value.V, _ int64) bool { n, _ := v.Int(); return n <= limit }, fmt.Sprint(limit)}
+	return sign{in.Table.Names()[column], func(v value.V, _ int64) bool { n, _ := v.Int(); return n <= limit }, fmt.Sprint(limit)}
 }
 
 func recent(in Input, column int, firsts []int) sign {
@@ -91,7 +91,7 @@ func recent(in Input, column int, firsts []int) sign {
 	}
 	// People backdate now and then, so only a much older time is evidence.
 	limit := 10*highest(ages) + time.Hour.Microseconds()
-	return sign{column, func(v value.V, now int64) bool { return v.IsNil() || now-v.Micros() <= limit }, fmt.Sprint(limit)}
+	return sign{in.Table.Names()[column], func(v value.V, now int64) bool { return v.IsNil() || now-v.Micros() <= limit }, fmt.Sprint(limit)}
 }
 
 // early refuses a value that at least one update in twenty leads to, and that no creation has.
@@ -112,5 +112,5 @@ func early(in Input, column int, firsts, updates []int) sign {
 	}
 	maps.DeleteFunc(reached, func(_ value.V, n int) bool { return 20*n < len(updates) })
 	stages := value.List(slices.SortedFunc(maps.Keys(reached), value.Compare)...)
-	return sign{column, func(v value.V, _ int64) bool { return reached[v] == 0 }, stages.String()}
+	return sign{in.Table.Names()[column], func(v value.V, _ int64) bool { return reached[v] == 0 }, stages.String()}
 }
