@@ -18,8 +18,6 @@ type Live struct {
 	model     *schemas.Model
 	histories map[string]*histories.Live
 	calls     *calls.Live
-	// Foreign counts the changes to entities that the model lacks.
-	Foreign int
 }
 
 // NewLive starts from the state after the last event that the model learned from.
@@ -33,18 +31,31 @@ func NewLive(model *schemas.Model, program *twin.Program, tables []*table.Table)
 	return l
 }
 
-// Learned reports whether the model learned from an event, which must then not be given to Take. It
-// has to see all those events first, in any order.
+// Learned reports whether the model learned from an event. Such an event goes to Recall, and never to Take.
 func (l *Live) Learned(event *schemas.Event) bool {
-	learned := (&selection{model: l.model}).learned(event.Order())
-	if learned && event.Call != nil {
+	return (&selection{model: l.model}).learned(event.Order())
+}
+
+// Recall takes the events that were Learned, in any order.
+func (l *Live) Recall(event *schemas.Event) {
+	if event.Call != nil {
 		l.calls.Recall(event)
 	}
-	return learned
+}
+
+// Predicted names the fields that decide a match of an entity's updates or creations.
+func (l *Live) Predicted(operation string) (fields []string) {
+	for _, e := range l.model.Entities {
+		if operation == histories.Operation(drift.Update, e.Name) || operation == histories.Operation(drift.Creation, e.Name) {
+			fields = histories.Predicted(&e)
+		}
+	}
+	return fields
 }
 
 // Take checks and applies events, which are in order. With a nil each it only applies them. Exported
-// rows, deletions and the rows that an API's model imports are applied and not checked.
+// rows, deletions and the rows that an API's model imports are applied and not checked. A change to an
+// entity that the model lacks is unchecked.
 func (l *Live) Take(events []*schemas.Event, each func(*schemas.Event, drift.Check)) {
 	changes := map[*histories.Live][]histories.Change{}
 	for _, event := range events {
@@ -60,7 +71,7 @@ func (l *Live) Take(events []*schemas.Event, each func(*schemas.Event, drift.Che
 		case history != nil && slices.Equal(l.model.Entity(source.Entity).Key, source.Key):
 			changes[history] = append(changes[history], histories.Change{Event: event, Place: l.place(event)})
 		case each != nil && source.Kind != schemas.SourceExport:
-			l.Foreign++
+			each(event, drift.Check{Kind: drift.Update, Operation: histories.Operation(drift.Update, source.Entity), Unknown: true, Unchecked: true})
 		}
 	}
 	for history, list := range changes { // entities bear neither on each other nor on each other's counts

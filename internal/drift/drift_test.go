@@ -29,7 +29,7 @@ func story(test Test, windows ...Tally) string {
 	var told []string
 	for i, w := range windows {
 		var turns []Turn
-		tracks, turns = test.Judge(tracks, w, false)
+		tracks, turns = test.Judge(tracks, w, int64(i))
 		for _, turn := range turns {
 			told = append(told, fmt.Sprintf("%d:%s%s", i, map[bool]string{true: "-", false: "+"}[turn.Fell], turn.Field))
 		}
@@ -76,11 +76,15 @@ func TestFallsAndRecoveries(t *testing.T) {
 	}
 }
 
-func TestAStaleWindowBringsNoRecovery(t *testing.T) {
-	test := Test{Proof: window(10000, nil)}
-	tracks, _ := test.Judge(nil, window(100, map[string]int{"priority": 90}), false)
-	if _, turns := test.Judge(tracks, window(1000, nil), true); len(turns) > 0 {
+func TestLateEventsTurnNoLaterVerdict(t *testing.T) {
+	test, good, bad := Test{Proof: window(10000, nil)}, window(1000, nil), window(100, map[string]int{"priority": 90})
+	fallen, _ := test.Judge(nil, bad, 5)
+	if _, turns := test.Judge(fallen, good, 4); len(turns) > 0 {
 		t.Errorf("events from before the fall gave %+v", turns)
+	}
+	recovered, _ := test.Judge(fallen, good, 6)
+	if _, turns := test.Judge(recovered, bad, 5); len(turns) > 0 {
+		t.Errorf("events from before the recovery gave %+v", turns)
 	}
 }
 

@@ -28,10 +28,14 @@ type Track struct {
 	Fall Share `json:"fall,omitzero"`
 	// Run is the latest windows that point to a fall or, while an alert is open, to a recovery.
 	Run Share `json:"run,omitzero"`
+	// Through is the end of the latest window that had a part in an alert. Earlier ones are past history.
+	Through *int64 `json:"through,omitempty"`
 }
 
 // Open reports whether the track has fallen and not yet recovered.
 func (t Track) Open() bool { return t.Fall.Of > 0 }
+
+func (t Track) past(end int64) bool { return t.Through != nil && end < *t.Through }
 
 // Turn is a fall or a recovery.
 type Turn struct {
@@ -45,9 +49,8 @@ type Turn struct {
 	Example string
 }
 
-// Judge takes in one window, and gives the new tracks. A stale window, older than one judged before, can
-// show a fall but no recovery.
-func (t Test) Judge(tracks []Track, window Tally, stale bool) ([]Track, []Turn) {
+// Judge takes in a window, or late events of one, and gives the new tracks.
+func (t Test) Judge(tracks []Track, window Tally, end int64) ([]Track, []Turn) {
 	var turns []Turn
 	for _, op := range window.Operations() {
 		if op.Total == 0 {
@@ -58,14 +61,14 @@ func (t Test) Judge(tracks []Track, window Tally, stale bool) ([]Track, []Turn) 
 		explained := false
 		for _, field := range slices.Backward(slices.Sorted(maps.Keys(own))) { // the whole operation comes last
 			track := own[field]
-			turn, turned := t.step(&track, op, stale)
+			turn, turned := t.step(&track, op, end)
 			if field == "" && explained && !own[field].Open() {
 				continue // a field's alert says more
 			}
-			if explained = explained || track.Open(); turned {
+			if explained = explained || track.Open() || track.past(end); turned {
 				turns = append(turns, turn)
 			}
-			if track.Open() || track.Run.Of > 0 {
+			if track.Through != nil || track.Run.Of > 0 {
 				tracks = append(tracks, track)
 			}
 		}
@@ -102,12 +105,12 @@ func (t Test) proven(track *Track) (share Share, pooled bool) {
 	return Share{sum.Total - sum.Matched, sum.Total}, true
 }
 
-func (t Test) step(track *Track, op *Operation, stale bool) (turn Turn, turned bool) {
+func (t Test) step(track *Track, op *Operation, end int64) (turn Turn, turned bool) {
 	seen := Share{op.failures(track.Field), op.Total}
 	turn = Turn{Operation: track.Operation, Field: track.Field, Example: op.examples[track.Field]}
 	turn.Proven, turn.Pooled = t.proven(track)
 	turn.Allowed = min(1, turn.Proven.ceiling()+t.Tolerance)
-	if track.Open() && stale {
+	if track.past(end) {
 		return turn, false
 	}
 	track.Run = track.Run.plus(seen)
@@ -124,6 +127,8 @@ func (t Test) step(track *Track, op *Operation, stale bool) (turn Turn, turned b
 	case !above:
 		track.Run = Share{}
 	}
-	turn.Fell = track.Open()
+	if turn.Fell = track.Open(); turn.Fell || turn.Seen.Of > 0 {
+		track.Through = &end
+	}
 	return turn, turn.Seen.Of > 0
 }

@@ -36,9 +36,9 @@ type Check struct {
 	Operation string
 	// Unknown means that the model has no such operation, so that its name is a guess.
 	Unknown bool
-	// Behind means that the copy had already moved past the event, which so was not checked.
-	Behind  bool
-	Covered bool
+	// Unchecked means that the copy had already moved past the event, or has no entity for it.
+	Unchecked bool
+	Covered   bool
 	// Wrong names the fields that differ.
 	Wrong []string
 	// Idle means that "nothing changes" gets an update right too.
@@ -54,7 +54,7 @@ type Operation struct {
 	Unknown bool   `json:"-"`
 	schemas.Tally
 	Baseline int `json:"baseline"`
-	// Late counts the events of Total that came late, and Unchecked those that came too late to be in it.
+	// Late counts the events of Total that came late, and Unchecked those that are not in it.
 	Late      int `json:"late"`
 	Unchecked int `json:"unchecked"`
 	// Wrong counts, by field, the covered events on which it differed.
@@ -81,7 +81,7 @@ func (t Tally) Count(c Check, late bool) {
 		c.Operation = Other
 	}
 	op := t.Of(c.Kind, c.Operation)
-	if op.Unknown = c.Unknown; c.Behind {
+	if op.Unknown = c.Unknown; c.Unchecked {
 		op.Unchecked++
 		return
 	}

@@ -20,6 +20,12 @@ const (
 type service struct {
 	mu sync.Mutex
 	database
+	settings settings
+}
+
+// settings are rules that can be changed while the service runs, so that a copy of it drifts.
+type settings struct {
+	DefaultStage string `json:"default_stage"`
 }
 
 // call is a request from a known user.
@@ -37,7 +43,7 @@ type reply struct {
 
 // NewService serves the data of a seed.
 func NewService(seed uint64) http.Handler {
-	s, mux := &service{database: Generate(seed).database}, http.NewServeMux()
+	s, mux := &service{database: Generate(seed).database, settings: settings{DefaultStage: stages[0]}}, http.NewServeMux()
 	route := func(method, path string, handle func(*call) reply) {
 		mux.Handle(method+" "+prefix+path, s.serve(handle))
 	}
@@ -57,6 +63,7 @@ func NewService(seed uint64) http.Handler {
 	} {
 		route(r.method, "/contacts/{id}"+r.path, with(&s.contacts, "contact", r.handle))
 	}
+	mux.Handle("PATCH /settings", s.serve(s.changeSettings))
 	mux.Handle("/", s.serve(func(*call) reply { return failure(http.StatusNotFound, "not_found", "no such route") }))
 	return mux
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"holdout/internal/practice/internal/kit"
 )
@@ -28,6 +29,8 @@ type staff struct {
 	// unmerged has the clusters that are left to merge.
 	unmerged [][]int
 	blunders int
+	// pace, if set, gives each call its turn.
+	pace <-chan time.Time
 }
 
 // ErrNotFresh says that the service's records are not those of the seed.
@@ -42,15 +45,24 @@ func Drive(ctx context.Context, baseURL string, seed uint64) (calls int, err err
 	}
 	s.unmerged = s.clusters()
 	kit.Shuffle(s.random, s.unmerged)
-	work := slices.Concat(
-		slices.Repeat([]func(){s.browse, s.search, s.edit}, 4),
-		slices.Repeat([]func(){s.enter, s.annotate, s.blunder}, 3),
-		[]func(){s.signIn, s.lookUpCompany, s.lookUpCompany, s.addCompany, s.merge, s.merge, s.discard, s.download})
+	work := s.work(s.addCompany, s.merge, s.merge)
 	for n := 0; n < chores && s.err == nil; n++ {
-		s.client.Token = kit.Pick(s.random, users).token()
-		kit.Pick(s.random, work)()
+		s.doOne(work)
 	}
 	return s.calls, s.err
+}
+
+// work lists the usual chores, as often as each is done, and some others.
+func (s *staff) work(others ...func()) []func() {
+	return slices.Concat(
+		slices.Repeat([]func(){s.browse, s.search, s.edit}, 4),
+		slices.Repeat([]func(){s.enter, s.annotate, s.blunder}, 3),
+		[]func(){s.signIn, s.lookUpCompany, s.lookUpCompany}, others, []func(){s.discard, s.download})
+}
+
+func (s *staff) doOne(work []func()) {
+	s.client.Token = kit.Pick(s.random, users).token()
+	kit.Pick(s.random, work)()
 }
 
 // checkFresh looks at the contacts changed last. Reading them all would show the copy what it should know from the export.
@@ -73,6 +85,12 @@ func (s *staff) checkFresh() error {
 
 // ask makes a call that should succeed.
 func ask[Answer any](s *staff, method, path string, fields kit.Fields) (answer Answer) {
+	if s.err == nil && s.pace != nil {
+		select {
+		case <-s.pace:
+		case <-s.ctx.Done():
+		}
+	}
 	if s.err == nil {
 		s.calls++
 		answer, s.err = kit.Call[Answer](s.ctx, s.client, method, prefix+path, fields)
@@ -259,7 +277,7 @@ func (s *staff) forget(id int) {
 // blunder makes the mistakes that show how the service refuses, in turn, so that a recording has several of each.
 func (s *staff) blunder() {
 	const notFound, invalid = http.StatusNotFound, http.StatusUnprocessableEntity
-	id, missing := s.someone(), 9000+s.random.IntN(1000)
+	id, missing := s.someone(), max(9000, slices.Max(s.live)+1000)+s.random.IntN(1000)
 	if len(s.gone) > 0 && !s.sometimes(3) {
 		missing = kit.Pick(s.random, s.gone)
 	}

@@ -11,6 +11,8 @@ import (
 
 var contactFields = []string{"first_name", "last_name", "email", "phone", "title", "stage", "company_id", "owner_id"}
 
+const knownStages = " must be lead, prospect, customer or former"
+
 // decode lays the body's members over a record, and says what is wrong with them, if anything.
 func decode[T any](c *call, record *T, writable ...string) (problem string) {
 	var members map[string]json.RawMessage
@@ -50,7 +52,7 @@ func (s *service) edited(c *call, r contact) (_ contact, problem string) {
 	case blank(r.LastName):
 		problem = "last_name is required"
 	case !slices.Contains(stages, r.Stage):
-		problem = "stage must be lead, prospect, customer or former"
+		problem = "stage" + knownStages
 	case r.CompanyID != nil && s.companies.find(*r.CompanyID) == nil:
 		problem = "company_id names no company"
 	case s.users.find(r.OwnerID) == nil:
@@ -67,7 +69,7 @@ func cloned[T any](p *T) *T {
 }
 
 func (s *service) createContact(c *call) reply {
-	r, problem := s.edited(c, contact{ID: s.contacts.nextID(), Stage: stages[0], OwnerID: c.user.ID, CreatedAt: c.now})
+	r, problem := s.edited(c, contact{ID: s.contacts.nextID(), Stage: s.settings.DefaultStage, OwnerID: c.user.ID, CreatedAt: c.now})
 	if problem != "" {
 		return invalid(problem)
 	}
@@ -126,4 +128,16 @@ func (s *service) createNote(c *call, r *contact) reply {
 	}
 	s.notes.add(n)
 	return data(http.StatusCreated, n)
+}
+
+func (s *service) changeSettings(c *call) reply {
+	changed := s.settings
+	if problem := decode(c, &changed, "default_stage"); problem != "" {
+		return invalid(problem)
+	}
+	if !slices.Contains(stages, changed.DefaultStage) {
+		return invalid("default_stage" + knownStages)
+	}
+	s.settings = changed
+	return data(http.StatusOK, changed)
 }

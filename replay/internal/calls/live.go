@@ -53,11 +53,11 @@ func (l *Live) stamp(event *schemas.Event) {
 func (l *Live) Check(event *schemas.Event) drift.Check {
 	request := &event.Call.Request
 	route, _ := l.sighted.program.Match(request)
-	check := drift.Check{Kind: drift.Call, Operation: route, Unknown: route == "", Behind: event.Order().Compare(l.last) <= 0}
+	check := drift.Check{Kind: drift.Call, Operation: route, Unknown: route == "", Unchecked: event.Order().Compare(l.last) <= 0}
 	if check.Unknown {
 		check.Operation = guessRoute(request)
 	}
-	if check.Behind {
+	if check.Unchecked {
 		return check
 	}
 	known := l.sighted.trial()

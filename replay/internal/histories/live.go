@@ -31,7 +31,7 @@ type Change struct {
 // NewLive starts from a table's versions up to the last that the model learned from.
 func NewLive(program *twin.Program, entity *schemas.Entity, base *table.Table, through schemas.Order) *Live {
 	in := Input{Program: program, Entity: entity, Table: base, Learned: func(o schemas.Order) bool { return o.Compare(through) <= 0 }}
-	return &Live{run: &run{Input: in, copy: program.NewCopy(nil, 0), newborn: learnSigns(in)}, base: base, through: through, latest: map[string]table.Version{}}
+	return &Live{run: newRun(in, learnSigns(in)), base: base, through: through, latest: map[string]table.Version{}}
 }
 
 // Take checks and applies changes, which are in order. With a nil each it only applies them.
@@ -57,10 +57,13 @@ func (l *Live) take(changes []Change, each func(*schemas.Event, drift.Check)) {
 		from, to := t.Versions(record)
 		for row := from; row < to && each != nil; row++ {
 			if event := events[t.Order(row)]; event != nil && !t.Deleted(row) {
-				each(event, l.check(row, row == from || t.Deleted(row-1)))
+				each(event, l.check(from, row))
 			}
 		}
 		last := version(t, to-1)
+		if names := l.base.Names(); slices.Equal(names, t.Names()) {
+			last.Fields = value.Object(names, last.Fields.Items()) // one list of names serves all records
+		}
 		last.Key, last.Fields = detached(last.Key), detached(last.Fields)
 		l.latest[strings.Clone(l.name(last.Key))] = last
 	}
@@ -77,7 +80,7 @@ func (l *Live) table(changes []Change, each func(*schemas.Event, drift.Check)) (
 		before, known := l.before(key)
 		if order := change.Place.Compare(before.Order); known && order <= 0 {
 			if order < 0 && counted && each != nil {
-				each(change.Event, drift.Check{Kind: drift.Update, Operation: Operation(drift.Update, l.run.Entity.Name), Behind: true})
+				each(change.Event, drift.Check{Kind: drift.Update, Operation: Operation(drift.Update, l.run.Entity.Name), Unchecked: true})
 			}
 			continue
 		}
@@ -155,14 +158,10 @@ func detached(v value.V) value.V {
 }
 
 // check replays one row into an empty report, and reads the result from that.
-func (l *Live) check(row int, first bool) drift.Check {
+func (l *Live) check(first, row int) drift.Check {
 	r := l.run
 	r.report, r.mismatches, r.uncovered = newReport(r.Entity), causes.Set{}, causes.Set{}
-	if first {
-		r.first(row)
-	} else {
-		r.update(row)
-	}
+	r.version(first, row)
 	check := drift.Check{Kind: drift.Update, Covered: r.report.Covered+r.report.Creations.Covered > 0, Idle: r.report.Baseline > 0}
 	if r.report.Creations.Total > 0 {
 		check.Kind = drift.Creation
@@ -204,4 +203,12 @@ func FieldsOf(report *schemas.HistoryFidelity, cause string) (fields []string, k
 		note(name)
 	}
 	return fields, kind
+}
+
+// Predicted names the fields that decide a match.
+func Predicted(e *schemas.Entity) (fields []string) {
+	for _, f := range newReport(e).Predicted {
+		fields = append(fields, f.Field)
+	}
+	return fields
 }
