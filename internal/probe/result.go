@@ -94,3 +94,15 @@ func Clip(text string, bytes int) string {
 	}
 	return strings.ToValidUTF8(text[:bytes], "") + "…"
 }
+
+// Opinion is what a model thinks of an answer. It is advisory, and is stored apart from results.
+type Opinion struct {
+	Result string `json:"result"`
+	Round  string `json:"round"`
+	Probe  string `json:"probe"`
+	Origin string `json:"origin"`
+	Model  string `json:"model"`
+	// Advisory is "yes", "no" or "unsure" to the probe's question, or "error" if the judge gave none of them.
+	Advisory string `json:"advisory"`
+	Reason   string `json:"reason"`
+}
