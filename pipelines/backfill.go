@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -25,6 +26,8 @@ type BackfillOptions struct {
 	Relearn bool
 	// Checkpoint is the most events that a worker reads between two durable steps.
 	Checkpoint int
+	// TablesOnly leaves out the replay of the days, which takes most of the time.
+	TablesOnly bool
 }
 
 // Backfill is the state that a backfill left, which is the same for all its workers, and this worker's share.
@@ -122,9 +125,18 @@ func (b *backfill) run(ctx context.Context) (*Backfill, error) {
 	if err != nil {
 		return nil, err
 	}
-	days, err := b.days(ctx, state)
-	if err != nil {
-		return nil, err
+	var days []replay.Day
+	switch {
+	case b.options.TablesOnly:
+	case state.Model.Episodes:
+		state.warnings = append(state.warnings, "Conversations that each start from the same export have no fidelity by day; `holdout replay` tests them.")
+	default:
+		if days, err = b.days(ctx, state); err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(days, func(d replay.Day) bool { return !d.Learned && d.Tested > 0 }) {
+			state.warnings = append(state.warnings, "NOTHING WAS PROVEN: no event that the model has not seen gave the copy anything to predict.")
+		}
 	}
 	b.work.Read, b.work.Checked = b.read.Load(), b.checked.Load()
 	return state.summary(days, b.work), nil
@@ -169,12 +181,6 @@ func (s *backfilled) summary(days []replay.Day, work BackfillWork) *Backfill {
 			counts.Add(day.Tally)
 			counts.Tested += day.Tested
 		}
-	}
-	switch {
-	case s.Model.Episodes:
-		result.Warnings = append(result.Warnings, "Conversations that each start from the same export have no fidelity by day; `holdout replay` tests them.")
-	case result.HeldOut.Tested == 0:
-		result.Warnings = append(result.Warnings, "NOTHING WAS PROVEN: no event that the model has not seen gave the copy anything to predict.")
 	}
 	return result
 }

@@ -61,9 +61,6 @@ func (d *dayState) isOf(copied *built) bool {
 
 // days replays the days that have changed, and stores all of them in the warehouse.
 func (b *backfill) days(ctx context.Context, state *backfilled) ([]replay.Day, error) {
-	if state.Model.Episodes {
-		return nil, nil
-	}
 	result := b.lastDays()
 	if !result.isOf(state.built) {
 		next, err := b.check(ctx, state, result)
