@@ -5,8 +5,10 @@ import (
 	"context"
 	"iter"
 
+	"holdout/ingest/internal/kafkalog"
 	"holdout/ingest/internal/locallog"
 	"holdout/ingest/internal/logcore"
+	"holdout/internal/broker"
 	"holdout/schemas"
 )
 
@@ -37,15 +39,42 @@ type Log interface {
 	//
 	// A source whose Number is 0 is new: it gets the next number, which a failed Append takes back.
 	// A source with a KeyPrint other than the log's is refused with a *schemas.InputError.
+	// Events that show a purged record are left out.
 	Append(ctx context.Context, fill func(add func([]schemas.Event) error) error) error
+
+	// Remove takes events out, all or none, starts a new generation, and says how many went. The caller
+	// must be the only writer. The local log erases them; Kafka's hides them from every reader.
+	Remove(ctx context.Context, removal Removal) (events int64, err error)
 }
 
-// The terms of a log that is read piece by piece.
+// The terms of a Log.
 type (
-	Extent = logcore.Extent
-	Span   = logcore.Span
-	Chunk  = logcore.Chunk
+	Extent  = logcore.Extent
+	Span    = logcore.Span
+	Chunk   = logcore.Chunk
+	Removal = logcore.Removal
 )
 
 // OpenLocal gives the log kept in the folder dir, which the first Append makes.
 func OpenLocal(dir string) Log { return locallog.Open(dir) }
+
+// Notef takes a log's warnings.
+type Notef = func(format string, args ...any)
+
+// OpenGuarded is OpenLocal for a log that asks guard before each use, and fails with its error.
+func OpenGuarded(dir string, guard func() error, notef Notef) Log {
+	log := locallog.Open(dir)
+	log.Guard, log.Notef = guard, notef
+	return log
+}
+
+// Binding says which of a Kafka cluster's logs is meant.
+type Binding = kafkalog.Binding
+
+// OpenKafka gives a log kept in two topics, which the first Append makes unless they exist.
+func OpenKafka(client *broker.Client, binding Binding, notef Notef) Log {
+	return kafkalog.Open(client, binding, notef)
+}
+
+// EventsTopic names the topic whose partitions are those of a Kafka log's Extent.
+func EventsTopic(prefix string) string { return prefix + kafkalog.EventsSuffix }

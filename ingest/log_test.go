@@ -45,8 +45,14 @@ func testLogContract(t *testing.T, newLog func(*testing.T) (open func() ingest.L
 		"shows readers only whole appends": logShowsWholeAppends,
 		"refuses another secret key":       logRefusesAnotherKey,
 		"stops when told to":               logStops,
+		"resumes a scan at any chunk":      logResumesScans,
+		"withdraws a source":               logWithdraws,
+		"purges a record for good":         logPurges,
 	} {
-		t.Run(name, func(t *testing.T) { test(t, newLog(t)) })
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, newLog(t))
+		})
 	}
 }
 

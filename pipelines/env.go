@@ -20,14 +20,18 @@ type Env struct {
 	Stderr io.Writer
 }
 
-// open creates nothing: a workspace that doesn't exist yet has an empty log.
+// open creates nothing: a workspace that doesn't exist yet has an empty log. If the workspace belongs to
+// another log, it is the log's methods that say so, since many commands need only the folder.
 func (e Env) open() (*workspace.Workspace, ingest.Log, error) {
 	w, err := workspace.Open(e.Dir)
 	if err != nil {
 		return nil, nil, err
 	}
 	w.OnWait = func() { e.notef("Waiting for another command that is writing to %s", e.Dir) }
-	return w, ingest.OpenLocal(w.Path("log")), nil
+	if e.Kafka != nil {
+		return w, ingest.OpenKafka(e.Kafka, &binding{env: e, w: w}, e.notef), nil
+	}
+	return w, ingest.OpenGuarded(w.Path(localLogDir), func() error { return checkLocal(w) }, e.notef), nil
 }
 
 // notef writes a line to Stderr. Quote users' text with %q.

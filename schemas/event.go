@@ -46,6 +46,10 @@ type Source struct {
 	Digest string `json:"digest,omitempty"`
 	// KeyPrint is the fingerprint of the key that hashed the source's credentials, if it had any.
 	KeyPrint string `json:"key_print,omitempty"`
+	// Repeats is how many of the file's events were left out because the log, or an earlier file, had them.
+	Repeats int64 `json:"repeats,omitempty"`
+	// Open says that a producer other than Holdout writes the source's events to the Kafka log.
+	Open bool `json:"open,omitempty"`
 	// Events is how many events of the source the log holds. The log sets it.
 	Events int64 `json:"events,omitempty"`
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"holdout/internal/broker"
 	"holdout/pipelines"
 	"holdout/schemas"
 )
@@ -54,12 +55,15 @@ const (
 type globals struct {
 	dir            string
 	stdout, stderr io.Writer
+	kafka          *broker.Client
 }
 
-func (g *globals) env() pipelines.Env { return pipelines.Env{Dir: g.dir, Stderr: g.stderr} }
+func (g *globals) env() pipelines.Env {
+	return pipelines.Env{Dir: g.dir, Kafka: g.kafka, Stderr: g.stderr}
+}
 
 func rootCommand(g *globals) *cobra.Command {
-	cobra.EnableCommandSorting = false
+	cobra.EnableCommandSorting, cobra.EnableTraverseRunHooks = false, true
 	root := &cobra.Command{
 		Use:   "holdout",
 		Short: "Find out what an AI agent will do to your records",
@@ -70,9 +74,16 @@ func rootCommand(g *globals) *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.PersistentFlags().StringVar(&g.dir, "dir", ".holdout", "the workspace `folder` of one system, made on first use")
+	kafka := &kafkaFlags{}
+	kafka.add(root.PersistentFlags())
+	root.PersistentPreRunE = func(*cobra.Command, []string) (err error) {
+		g.kafka, err = kafka.client(g)
+		return err
+	}
 	root.SetOut(g.stdout)
 	root.SetErr(g.stderr)
 	root.AddCommand(commands(g)...)
+	root.AddCommand(&cobra.Command{Use: "kafka", Short: "The flags that keep the log on Kafka", Long: kafka.help()})
 	return root
 }
 

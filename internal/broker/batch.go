@@ -28,12 +28,12 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 // Batch is messages as the broker stores them, still compressed. It may have none: the markers of
 // transactions, aborted messages and compacted ones only take up offsets.
 type Batch struct {
-	// Next is the offset at which to go on.
-	Next int64
+	// From is the offset that was read from, and Next the one at which to go on.
+	From, Next int64
 
 	topic               string
 	partition           int
-	from, base          int64
+	base                int64
 	attributes, count   int64
 	firstTime, lastTime int64
 	records             []byte
@@ -43,7 +43,7 @@ type Batch struct {
 func (a *fetchAnswer) batches(topic string, r Range) (batches []Batch, err error) {
 	aborting := map[int64]bool{}
 	for all := (wire{data: a.records}); r.From < r.To; {
-		b := Batch{topic: topic, partition: r.Partition, from: r.From, base: all.int(8)}
+		b := Batch{topic: topic, partition: r.Partition, From: r.From, base: all.int(8)}
 		w := wire{data: all.take(all.int(4))}
 		if all.short {
 			break
@@ -113,7 +113,7 @@ func (b *Batch) Messages() ([]Message, error) {
 		if m.Value = w.take(w.varint()); w.short {
 			return nil, b.fault(errGarbled)
 		}
-		if m.Offset >= b.from && m.Offset < b.Next {
+		if m.Offset >= b.From && m.Offset < b.Next {
 			messages = append(messages, m)
 		}
 	}

@@ -59,10 +59,18 @@ func (c *Client) onTopic(ctx context.Context, what, topic string, try func(ctx c
 	})
 }
 
+// Ping fails unless a broker answers.
+func (c *Client) Ping(ctx context.Context) error {
+	return c.retry(ctx, "connect", func(ctx context.Context) error {
+		_, err := c.lookUp(ctx, clientID)
+		return err
+	})
+}
+
 // Partitions gives 0 for a topic that doesn't exist, or that the user may not see.
 func (c *Client) Partitions(ctx context.Context, topic string) (n int, err error) {
 	mapped := c.answered.Load()
-	err = c.retry(ctx, "look up the topic "+topic, func(ctx context.Context) error {
+	err = c.retry(ctx, "connect and look up the topic "+topic, func(ctx context.Context) error {
 		if n, err = c.lookUp(ctx, topic); n == 0 && err == nil && mapped {
 			c.Close() // the map may be older than the topic
 			n, err = c.lookUp(ctx, topic)

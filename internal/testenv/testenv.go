@@ -23,3 +23,16 @@ func Shared(t testing.TB, parts ...string) string {
 	}
 	return path
 }
+
+// Repository gives a path in the checkout.
+func Repository(t testing.TB, parts ...string) string {
+	t.Helper()
+	dir, err := os.Getwd()
+	for ; err == nil && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			return filepath.Join(append([]string{dir}, parts...)...)
+		}
+	}
+	t.Fatal("the test runs outside the checkout")
+	return ""
+}

@@ -13,12 +13,30 @@ import (
 )
 
 // WriteFile replaces the file at path, whole or not at all, and makes its folder if need be.
-func WriteFile(path string, write func(io.Writer) error) error { return replace(path, 0o666, write) }
+func WriteFile(path string, write func(io.Writer) error) error {
+	return place(path, 0o666, write, os.Rename)
+}
 
 // WritePrivate is WriteFile for a file that only its owner may read.
-func WritePrivate(path string, write func(io.Writer) error) error { return replace(path, 0o600, write) }
+func WritePrivate(path string, write func(io.Writer) error) error {
+	return place(path, 0o600, write, os.Rename)
+}
 
-func replace(path string, mode fs.FileMode, write func(io.Writer) error) error {
+// CreateFile makes a file, whole or not at all. If there is one already, its error is fs.ErrExist.
+func CreateFile(path string, data []byte) error {
+	write := func(out io.Writer) error {
+		_, err := out.Write(data)
+		return err
+	}
+	return place(path, 0o666, write, func(temp, path string) error {
+		if err := os.Link(temp, path); err == nil || errors.Is(err, fs.ErrExist) {
+			return err
+		}
+		return os.Rename(temp, path) // the file system has no links
+	})
+}
+
+func place(path string, mode fs.FileMode, write func(io.Writer) error, move func(temp, path string) error) error {
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return fmt.Errorf("write %s: %w", path, err)
@@ -28,14 +46,14 @@ func replace(path string, mode fs.FileMode, write func(io.Writer) error) error {
 	if err != nil {
 		return fmt.Errorf("write %s: %w", path, err)
 	}
-	defer func() { _, _ = file.Close(), os.Remove(temp) }() // both are done already on success
+	defer func() { _, _ = file.Close(), os.Remove(temp) }() // either may be done already
 	buffered := bufio.NewWriterSize(file, 64<<10)
 	if err := write(buffered); err != nil {
 		return err
 	}
 	err = errors.Join(buffered.Flush(), file.Sync(), file.Close())
 	if err == nil {
-		err = os.Rename(temp, path)
+		err = move(temp, path)
 	}
 	if err != nil {
 		return fmt.Errorf("write %s: %w", path, err)

@@ -49,6 +49,12 @@ func (w *Workspace) Path(parts ...string) string {
 	return filepath.Join(append([]string{w.dir}, parts...)...)
 }
 
+// Exists reports whether the workspace has been made.
+func (w *Workspace) Exists() bool {
+	exists, _ := w.checkFormat()
+	return exists
+}
+
 func (w *Workspace) checkFormat() (exists bool, err error) {
 	path := w.Path(markerFile)
 	data, err := os.ReadFile(path)

@@ -51,7 +51,7 @@ func count(log *Log) (n int, err error) {
 func TestAnyDamagedByteIsNoticed(t *testing.T) {
 	log := Open(t.TempDir())
 	must(t, errors.Join(appendRandom(log, 3), appendRandom(log, 2)))
-	for _, path := range []string{log.eventsPath(), filepath.Join(log.dir, manifestFile)} {
+	for _, path := range []string{log.eventsPath(&manifest{}), filepath.Join(log.dir, manifestFile)} {
 		sound, err := os.ReadFile(path)
 		must(t, err)
 		for i := range len(sound) - 1 {
@@ -139,7 +139,7 @@ func TestFailedWriteLeavesTheLogWhole(t *testing.T) {
 	must(t, child.Wait())
 	m, err := log.readManifest()
 	must(t, err)
-	if info, err := os.Stat(log.eventsPath()); err != nil || info.Size() != m.Size {
+	if info, err := os.Stat(log.eventsPath(&manifest{})); err != nil || info.Size() != m.Size {
 		t.Errorf("the failed append's space was not given back: %v, %v", info, err)
 	}
 	must(t, appendRandom(log, 1))

@@ -1,6 +1,7 @@
 package locallog
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"holdout/internal/purged"
 	"holdout/internal/workspace"
 	"holdout/schemas"
 )
@@ -26,6 +28,9 @@ type manifest struct {
 	Generation string            `json:"generation,omitempty"`
 	Size       int64             `json:"size"`
 	Sources    []*schemas.Source `json:"sources"`
+	// File names the events file, once a Remove has replaced the first.
+	File   string        `json:"file,omitempty"`
+	Purged []purged.Mark `json:"purged,omitempty"`
 }
 
 type envelope struct {
@@ -36,6 +41,8 @@ type envelope struct {
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
+func newGeneration() string { return rand.Text()[:16] }
+
 func checksum(data []byte) uint32 { return crc32.Checksum(data, castagnoli) }
 
 func damaged(path, format string, args ...any) error {
@@ -44,12 +51,17 @@ func damaged(path, format string, args ...any) error {
 }
 
 func (l *Log) readManifest() (*manifest, error) {
+	if l.Guard != nil {
+		if err := l.Guard(); err != nil {
+			return nil, err
+		}
+	}
 	path := filepath.Join(l.dir, manifestFile)
 	// The events file is looked at first: it is made after the manifest, and removed before it.
-	_, noEvents := os.Stat(l.eventsPath())
+	hadEvents := l.eventFiles() != nil
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		if _, gone := os.Stat(l.eventsPath()); noEvents == nil && gone == nil {
+		if hadEvents && l.eventFiles() != nil {
 			return nil, damaged(path, "the file is missing")
 		}
 		return &manifest{}, nil

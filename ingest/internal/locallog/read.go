@@ -3,8 +3,11 @@
 package locallog
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"iter"
 	"math"
 	"os"
@@ -18,12 +21,18 @@ import (
 // Log holds no open files between calls.
 type Log struct {
 	dir string
+	// Notef, if set, is told of events that Append leaves out.
+	Notef func(format string, args ...any)
+	// Guard, if set, is asked before each use whether the log may be used.
+	Guard func() error
 }
 
 // Open reads and creates nothing.
 func Open(dir string) *Log { return &Log{dir: dir} }
 
-func (l *Log) eventsPath() string { return filepath.Join(l.dir, eventsFile) }
+func (l *Log) eventsPath(m *manifest) string {
+	return filepath.Join(l.dir, filepath.Base(cmp.Or(m.File, eventsFile)))
+}
 
 // Sources gives the committed sources.
 func (l *Log) Sources(context.Context) ([]*schemas.Source, error) {
@@ -40,7 +49,7 @@ func (l *Log) Extent(context.Context) (logcore.Extent, error) {
 	if err != nil {
 		return logcore.Extent{}, err
 	}
-	return logcore.Extent{Generation: m.Generation, Sources: m.Sources, Spans: []logcore.Span{{To: m.Size}}}, nil
+	return logcore.Extent{Generation: m.Generation, Sources: m.Sources, Purged: m.Purged, Spans: []logcore.Span{{To: m.Size}}}, nil
 }
 
 // Scan yields a chunk for each block.
@@ -56,19 +65,7 @@ func (l *Log) Scan(ctx context.Context, span logcore.Span) iter.Seq2[logcore.Chu
 
 // Events yields the events that were committed when the loop began.
 func (l *Log) Events(ctx context.Context) iter.Seq2[*schemas.Event, error] {
-	return func(yield func(*schemas.Event, error) bool) {
-		for chunk, err := range l.Scan(ctx, whole) {
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			for i := range chunk.Events {
-				if !yield(&chunk.Events[i], nil) {
-					return
-				}
-			}
-		}
-	}
+	return logcore.Flatten(l.Scan(ctx, whole))
 }
 
 // whole stands for all that is committed.
@@ -103,11 +100,13 @@ type block struct {
 
 func (l *Log) blocks(span logcore.Span, withBodies bool) iter.Seq2[block, error] {
 	return func(yield func(block, error) bool) {
-		m, err := l.readManifest()
+		m, file, err := l.openEvents()
 		if err != nil {
 			yield(block{}, err)
 			return
 		}
+		defer func() { _ = file.Close() }()
+		span := span
 		if span == whole {
 			span.To = m.Size
 		}
@@ -115,15 +114,6 @@ func (l *Log) blocks(span logcore.Span, withBodies bool) iter.Seq2[block, error]
 			yield(block{}, fmt.Errorf("read the log: it has no bytes %d to %d; it may have been rewritten meanwhile", span.From, span.To))
 			return
 		}
-		if span.From >= span.To {
-			return
-		}
-		file, err := os.Open(l.eventsPath())
-		if err != nil {
-			yield(block{}, fmt.Errorf("read the log: %w", err))
-			return
-		}
-		defer func() { _ = file.Close() }()
 		for offset := span.From; offset < span.To; {
 			b, err := readBlock(file, m, offset, withBodies)
 			if !yield(b, err) || err != nil {
@@ -131,6 +121,25 @@ func (l *Log) blocks(span logcore.Span, withBodies bool) iter.Seq2[block, error]
 			}
 			offset = b.end
 		}
+	}
+}
+
+// openEvents gives no file for an empty log.
+func (l *Log) openEvents() (*manifest, *os.File, error) {
+	for tried := ""; ; {
+		m, err := l.readManifest()
+		if err != nil || m.Size == 0 {
+			return m, nil, err
+		}
+		path := l.eventsPath(m)
+		file, err := os.Open(path)
+		if err == nil {
+			return m, file, nil
+		}
+		if !errors.Is(err, fs.ErrNotExist) || path == tried { // else a Remove may just have replaced it
+			return nil, nil, fmt.Errorf("read the log: %w", err)
+		}
+		tried = path
 	}
 }
 

@@ -2,13 +2,13 @@ package locallog
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 
+	"holdout/ingest/internal/logcore"
 	"holdout/internal/workspace"
 	"holdout/schemas"
 )
@@ -22,7 +22,7 @@ func (l *Log) Append(ctx context.Context, fill func(add func([]schemas.Event) er
 	if err != nil {
 		return err
 	}
-	w := &writer{log: l, next: m, committed: m.Size, touched: map[*schemas.Source]bool{}}
+	w := &writer{log: l, next: m, committed: m.Size, draft: logcore.NewDraft(m.Sources, m.Purged)}
 	w.block.reset()
 	err = fill(func(events []schemas.Event) error {
 		if w.err == nil {
@@ -38,6 +38,8 @@ func (l *Log) Append(ctx context.Context, fill func(add func([]schemas.Event) er
 	}
 	if err != nil {
 		w.abort()
+	} else {
+		w.draft.Report(l.Notef)
 	}
 	if w.file != nil {
 		_ = w.file.Close() // it has been synced or given up
@@ -49,12 +51,12 @@ type writer struct {
 	log       *Log
 	next      *manifest
 	committed int64
-	touched   map[*schemas.Source]bool // true if numbered here
+	draft     *logcore.Draft
 	err       error
 
 	file       *os.File
 	madeFolder bool
-	source     *schemas.Source
+	source     int32
 	block      encoder
 	out        []byte
 }
@@ -62,33 +64,23 @@ type writer struct {
 func (w *writer) add(events []schemas.Event) error {
 	w.block.fields = nil
 	for i := range events {
-		event := &events[i]
-		if event.Source != w.source || len(w.block.body) >= blockTarget || len(w.block.ids) >= blockEvents*idSize {
-			if err := w.flush(); err != nil {
-				return err
-			}
-			if err := w.use(event.Source); err != nil {
+		if event := &events[i]; w.draft.Take(event) {
+			if err := w.write(event.Source.Number, event); err != nil {
 				return err
 			}
 		}
-		w.block.event(event)
 	}
 	return nil
 }
 
-func (w *writer) use(source *schemas.Source) error {
-	w.source = source
-	if _, known := w.touched[source]; known {
-		return nil
+func (w *writer) write(source int32, event *schemas.Event) error {
+	if source != w.source || len(w.block.body) >= blockTarget || len(w.block.ids) >= blockEvents*idSize {
+		if err := w.flush(); err != nil {
+			return err
+		}
+		w.source = source
 	}
-	if source.Number < 0 || int(source.Number) > len(w.next.Sources) {
-		return fmt.Errorf("append to the log: it has no source %d", source.Number)
-	}
-	w.touched[source] = source.Number == 0
-	if source.Number == 0 {
-		w.next.Sources = append(w.next.Sources, &schemas.Source{})
-		source.Number = int32(len(w.next.Sources))
-	}
+	w.block.event(event)
 	return nil
 }
 
@@ -101,22 +93,21 @@ func (w *writer) flush() (err error) {
 			return fmt.Errorf("append to the log: %w", err)
 		}
 	}
-	if w.out, err = appendBlock(w.out[:0], w.source.Number, w.block.ids, w.block.body); err != nil {
+	if w.out, err = appendBlock(w.out[:0], w.source, w.block.ids, w.block.body); err != nil {
 		return err
 	}
 	if _, err := w.file.WriteAt(w.out, w.next.Size); err != nil {
 		return fmt.Errorf("append to the log: %w", err)
 	}
 	w.next.Size += int64(len(w.out))
-	w.next.Sources[w.source.Number-1].Events += int64(len(w.block.ids) / idSize)
 	w.block.reset()
 	return nil
 }
 
 // open cuts off whatever a killed writer left past the committed end.
 func (w *writer) open() (err error) {
-	if w.committed == 0 {
-		w.next.Generation = rand.Text()[:16]
+	if w.committed == 0 && w.next.File == "" {
+		w.next.Generation = newGeneration()
 		_, missing := os.Stat(w.log.dir)
 		w.madeFolder = errors.Is(missing, fs.ErrNotExist)
 		// With a manifest there from the start, events without one can only mean damage.
@@ -126,10 +117,10 @@ func (w *writer) open() (err error) {
 		if err := workspace.SyncFolder(filepath.Dir(w.log.dir)); err != nil {
 			return err
 		}
-	} else if info, err := os.Stat(w.log.eventsPath()); err != nil || info.Size() < w.committed {
-		return damaged(w.log.eventsPath(), "it should hold %d bytes, and doesn't", w.committed)
+	} else if info, err := os.Stat(w.log.eventsPath(w.next)); err != nil || info.Size() < w.committed {
+		return damaged(w.log.eventsPath(w.next), "it should hold %d bytes, and doesn't", w.committed)
 	}
-	if w.file, err = os.OpenFile(w.log.eventsPath(), os.O_WRONLY|os.O_CREATE, 0o666); err != nil {
+	if w.file, err = os.OpenFile(w.log.eventsPath(w.next), os.O_WRONLY|os.O_CREATE, 0o666); err != nil {
 		return err
 	}
 	return errors.Join(w.file.Truncate(w.committed), workspace.SyncFolder(w.log.dir))
@@ -139,19 +130,10 @@ func (w *writer) commit() error {
 	if err := w.flush(); err != nil || w.file == nil {
 		return err
 	}
-	keyPrints := map[string]bool{"": true}
-	for _, source := range w.next.Sources {
-		keyPrints[source.KeyPrint] = true
+	if _, err := w.draft.Finish(w.log.dir); err != nil {
+		return err
 	}
-	for source := range w.touched {
-		stored := w.next.Sources[source.Number-1]
-		events := stored.Events
-		*stored = *source
-		stored.Events, keyPrints[source.KeyPrint] = events, true
-	}
-	if len(keyPrints) > 2 {
-		return &schemas.InputError{File: w.log.dir, Cause: "the log's credentials were hashed with another secret key", Advice: "use that key, or a new workspace"}
-	}
+	w.next.Sources = w.draft.Sources
 	if err := w.file.Sync(); err != nil {
 		return fmt.Errorf("append to the log: %w", err)
 	}
@@ -164,16 +146,12 @@ func (w *writer) abort() {
 	if m, err := w.log.readManifest(); err != nil || m.Size != w.committed {
 		return
 	}
-	for source, numbered := range w.touched {
-		if numbered {
-			source.Number = 0
-		}
-	}
+	w.draft.Undo()
 	if w.file != nil {
 		_ = w.file.Truncate(w.committed)
 	}
 	if w.madeFolder {
-		for _, path := range []string{w.log.eventsPath(), filepath.Join(w.log.dir, manifestFile), w.log.dir} {
+		for _, path := range []string{w.log.eventsPath(w.next), filepath.Join(w.log.dir, manifestFile), w.log.dir} {
 			if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return
 			}

@@ -1,7 +1,12 @@
 // Package logcore holds what the local log and the Kafka log have in common.
 package logcore
 
-import "holdout/schemas"
+import (
+	"iter"
+
+	"holdout/internal/purged"
+	"holdout/schemas"
+)
 
 // Extent is what a log has committed at one moment.
 type Extent struct {
@@ -11,6 +16,8 @@ type Extent struct {
 	Sources []*schemas.Source
 	// Spans has one for each partition, in order. An empty log may have none.
 	Spans []Span
+	// Purged are the records that the log keeps out.
+	Purged []purged.Mark
 }
 
 // Span is the offsets From up to but not including To of one partition. Offsets are bytes in the local
@@ -25,4 +32,31 @@ type Chunk struct {
 	Events []schemas.Event
 	// Next is the offset at which to go on.
 	Next int64
+}
+
+// Removal says what to take out of a log for good.
+type Removal struct {
+	// Sources are withdrawn with their events, and the later ones move up, as if these had never been added.
+	Sources []int32
+	// Purge removes the events that show these records, and keeps such events out from now on.
+	Purge []purged.Mark
+	// Unreadable sets aside the messages of other producers that can't be read.
+	Unreadable bool
+}
+
+// Flatten yields the chunks' events one by one.
+func Flatten(chunks iter.Seq2[Chunk, error]) iter.Seq2[*schemas.Event, error] {
+	return func(yield func(*schemas.Event, error) bool) {
+		for chunk, err := range chunks {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for i := range chunk.Events {
+				if !yield(&chunk.Events[i], nil) {
+					return
+				}
+			}
+		}
+	}
 }

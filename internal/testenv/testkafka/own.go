@@ -5,12 +5,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"testing"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kfake"
+
+	"holdout/internal/testenv"
 )
 
 // minSession is the shortest session that test brokers allow a group, kfake and the script's alike.
@@ -59,8 +60,7 @@ func Secured(t testing.TB) *Broker {
 }
 
 func scripted(t testing.TB, secured bool) *Broker {
-	_, here, _, _ := runtime.Caller(0)
-	script, dir, port := filepath.Join(filepath.Dir(here), "../../../scripts/kafka.sh"), t.TempDir(), freePort(t)
+	script, dir, port := testenv.Repository(t, "scripts", "kafka.sh"), t.TempDir(), freePort(t)
 	b := &Broker{Address: "127.0.0.1:" + port}
 	flags := []string{"--port", port, "--controller-port", freePort(t)}
 	if secured {
