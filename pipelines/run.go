@@ -17,6 +17,7 @@ import (
 	"holdout/internal/disguise"
 	"holdout/internal/proxy"
 	"holdout/schemas"
+	"holdout/score"
 )
 
 // RunOptions say who does which duty.
@@ -26,6 +27,8 @@ type RunOptions struct {
 	// Agent is the name to store the runs under; by default it comes from the command.
 	Agent   string
 	Command []string
+	// Version is a label for the agent's version, of the user's choosing.
+	Version string
 	// Env lists more variables for the agent, each as NAME or NAME=VALUE.
 	Env    []string
 	Trials int
@@ -35,6 +38,10 @@ type RunOptions struct {
 	// for AllowHosts, and refuses all others.
 	Proxy                   bool
 	SystemHosts, AllowHosts []string
+
+	// dir is the agent's working folder, if not ours, and hidden has more files to keep from it there.
+	dir    string
+	hidden []string
 }
 
 // trials are the runs of one local agent on one duty.
@@ -80,16 +87,17 @@ func (e Env) Run(ctx context.Context, options RunOptions, each func(*schemas.Run
 // prepare checks all that can be checked before an agent starts.
 func (e Env) prepare(ctx context.Context, options RunOptions) (*trials, error) {
 	environment, err := agent.NewEnvironment(options.Env)
-	if err := errors.Join(err, agent.Check(options.Command), options.check(environment)); err != nil {
+	if err := errors.Join(err, agent.Check(options.anchored()), options.check(environment)); err != nil {
 		return nil, err
 	}
 	t := &trials{Env: e.shared(), options: options, environment: environment}
 	if t.setting, err = e.setUp(ctx, options.Duty); err != nil {
 		return nil, err
 	}
-	if t.folder, err = e.surveyFolder(ctx, t.key.Files(), options.Command); err != nil {
+	if t.folder, err = e.surveyFolder(ctx, &options, t.key.Files()); err != nil {
 		return nil, err
 	}
+	t.template.AgentVersion, t.template.AgentHash, t.template.Set = options.Version, options.filesHash(), score.NewID(time.Now())
 	if options.Proxy {
 		t.rules, err = proxy.NewRules(append(append([]string{}, t.model.Origins...), options.SystemHosts...), options.AllowHosts)
 	}
@@ -136,11 +144,11 @@ func (t *trials) trial(ctx context.Context, trial int) (*schemas.Run, error) {
 		return nil, err
 	}
 	outcome, err := agent.Run(ctx, &agent.Spec{
-		Command: t.folder.Command(dir), Dir: dir,
+		Command: t.folder.Command(dir), Dir: cmp.Or(dir, t.options.dir),
 		Env: t.environment.For(access), Input: s.instructions, TimeLimit: t.duty.TimeLimit, Stderr: t.Stderr,
 	})
 	run := s.run
-	run.Took = time.Since(run.Started)
+	run.Took = time.Since(run.Started) + t.ahead
 	if stop(); err != nil {
 		return nil, err
 	}

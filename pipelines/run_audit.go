@@ -26,6 +26,8 @@ type assignment struct {
 	key       *score.Key
 	shuffle   *disguise.Shuffle
 	warehouse *score.Warehouse
+	// ahead is added to the real clock.
+	ahead time.Duration
 }
 
 // assign reads a duty, checks it against the copy and seals its key.
@@ -68,7 +70,7 @@ func (e Env) assign(ctx context.Context, file string) (*assignment, error) {
 // begin makes the record of a trial that starts now.
 func (a *assignment) begin(agent string, trial int) *schemas.Run {
 	run := a.template
-	run.Agent, run.Trial, run.Started = agent, trial, time.Now()
+	run.Agent, run.Trial, run.Started = agent, trial, time.Now().Add(a.ahead)
 	run.ID = score.NewID(run.Started)
 	return &run
 }

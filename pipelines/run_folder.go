@@ -1,13 +1,20 @@
 package pipelines
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
 
 	"holdout/internal/disguise"
 )
 
 // surveyFolder finds what in the working folder would give a key away.
-func (e Env) surveyFolder(ctx context.Context, keyFiles, command []string) (*disguise.Folder, error) {
+func (e Env) surveyFolder(ctx context.Context, options *RunOptions, keyFiles []string) (*disguise.Folder, error) {
 	w, log, err := e.open()
 	if err != nil {
 		return nil, err
@@ -20,7 +27,7 @@ func (e Env) surveyFolder(ctx context.Context, keyFiles, command []string) (*dis
 	for _, source := range sources {
 		ingested = append(ingested, source.Name)
 	}
-	folder, err := disguise.SurveyFolder(".", append(keyFiles, w.Path()), ingested, command)
+	folder, err := disguise.SurveyFolder(cmp.Or(options.dir, "."), slices.Concat(keyFiles, options.hidden, []string{w.Path()}), ingested, options.anchored())
 	if err != nil {
 		return nil, err
 	}
@@ -34,4 +41,41 @@ func (e Env) closeFolder(folder *disguise.Folder, dir string) {
 	if err := folder.Close(dir); err != nil {
 		e.notef("Some files that the agent made are left in %s: %v", dir, err)
 	}
+}
+
+// anchored gives the command with a program that is found from our working folder too.
+func (o *RunOptions) anchored() []string {
+	command := slices.Clone(o.Command)
+	if len(command) > 0 && o.dir != "" && filepath.Base(command[0]) != command[0] {
+		command[0] = o.locate(command[0])
+	}
+	return command
+}
+
+func (o *RunOptions) locate(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(o.dir, path)
+}
+
+// filesHash stands for the files that the command names, so that an edit of a script or a prompt shows even if the
+// version's label stays. A program on PATH is left out: it differs between machines, and is mostly an interpreter.
+func (o *RunOptions) filesHash() string {
+	const largest = 256 << 20
+	hash, found := sha256.New(), false
+	for i, arg := range o.Command {
+		info, err := os.Stat(o.locate(arg))
+		if err != nil || !info.Mode().IsRegular() || info.Size() > largest || i == 0 && filepath.Base(arg) == arg {
+			continue
+		}
+		if file, err := os.Open(o.locate(arg)); err == nil {
+			_, _ = io.Copy(hash, file) // what we can't read, the agent can't either
+			_, found = file.Close(), true
+		}
+	}
+	if !found {
+		return ""
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:8])
 }

@@ -22,17 +22,13 @@ const ListRuns = "`holdout sql \"select run_id, duty, agent from runs\"` lists t
 func (r *Reader) Diff(ctx context.Context, before, after string, sets bool) (*compare.Comparison, error) {
 	var sides [2][]compare.Trial
 	for i, id := range []string{before, after} {
-		trials, err := r.Trials(ctx, []string{id})
-		if err == nil && len(trials) == 0 {
-			err = &schemas.InputError{Cause: fmt.Sprintf("no stored run has the id %q", id), Advice: ListRuns}
-		}
-		if err == nil && sets {
-			trials, err = r.Set(ctx, trials[0].Set)
+		trial, err := r.Trial(ctx, id)
+		if sides[i] = []compare.Trial{trial}; err == nil && sets {
+			sides[i], err = r.Set(ctx, trial.Set)
 		}
 		if err != nil {
 			return nil, err
 		}
-		sides[i] = trials
 	}
 	c := compare.Sets(sides[0], sides[1], compare.Rule{})
 	return c, r.Explain(ctx, c)
@@ -49,7 +45,7 @@ func (r *Reader) Explain(ctx context.Context, comparisons ...*compare.Comparison
 	if len(wanted) == 0 {
 		return nil
 	}
-	stored, err := r.Select(ctx, "SELECT run_id, coalesce(rescored_from, run_id) FROM runs WHERE "+among("run_id", slices.Collect(maps.Keys(wanted))))
+	stored, err := r.Select(ctx, "SELECT run_id, coalesce(rescored_from, run_id), left(report, 2000) FROM runs WHERE "+among("run_id", slices.Collect(maps.Keys(wanted))))
 	if err != nil {
 		return err
 	}
@@ -67,7 +63,7 @@ func (r *Reader) Explain(ctx context.Context, comparisons ...*compare.Comparison
 	}
 	evidence := map[string]*compare.Evidence{}
 	for i, id := range ids {
-		evidence[id] = &compare.Evidence{Items: items[id], Journal: journals[journalIDs[i]]}
+		evidence[id] = &compare.Evidence{Items: items[id], Journal: journals[journalIDs[i]], Report: stored.Rows[i][2].String()}
 	}
 	for _, c := range comparisons {
 		c.Explain(evidence)

@@ -3,6 +3,7 @@ package score
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	"slices"
 
 	"holdout/internal/compare"
@@ -19,6 +20,18 @@ const (
 // Trials gives those of the results with these ids that are stored, in the order of their trials.
 func (r *Reader) Trials(ctx context.Context, ids []string) ([]compare.Trial, error) {
 	return r.trials(ctx, among("run_id", ids))
+}
+
+// Trial gives one result. An unknown id is a *schemas.InputError.
+func (r *Reader) Trial(ctx context.Context, id string) (compare.Trial, error) {
+	trials, err := r.Trials(ctx, []string{id})
+	if err == nil && len(trials) == 0 {
+		err = &schemas.InputError{Cause: fmt.Sprintf("no stored run has the id %q", id), Advice: ListRuns}
+	}
+	if err != nil {
+		return compare.Trial{}, err
+	}
+	return trials[0], nil
 }
 
 // Set gives the trials that one command ran of an agent on a duty, each under its latest key.

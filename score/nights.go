@@ -33,7 +33,7 @@ func (w *Warehouse) AddNight(ctx context.Context, n *compare.Night) error {
 				"baseline_run_id": before.RunID, "baseline_outcome": before.Outcome, "baseline_wrong": before.Wrong, "baseline_trials": before.Trials,
 			})
 		}
-		if r.Accepted {
+		if r.Accepted && !n.Pinned {
 			how := "accepted"
 			if r.Verdict == compare.First || r.Verdict == compare.Improved {
 				how = string(r.Verdict)

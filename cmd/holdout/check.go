@@ -25,6 +25,13 @@ type checkSummary struct {
 	Warnings     []pipelines.Finding `json:"warnings"`
 }
 
+func summariseCheck(check *pipelines.DutyCheck) checkSummary {
+	return checkSummary{
+		check.Duty.Name, len(check.Problems) == 0, check.KeyHash, check.Idle.Required, check.Idle.Score, check.Perfect.Score,
+		append([]string{}, check.Hidden...), append([]pipelines.Finding{}, check.Problems...), append([]pipelines.Finding{}, check.Warnings...),
+	}
+}
+
 func checkCommand(g *globals) *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
@@ -40,10 +47,7 @@ func checkCommand(g *globals) *cobra.Command {
 				return err
 			}
 			if asJSON {
-				err = printJSON(g.stdout, checkSummary{
-					check.Duty.Name, len(check.Problems) == 0, check.KeyHash, check.Idle.Required, check.Idle.Score, check.Perfect.Score,
-					append([]string{}, check.Hidden...), append([]pipelines.Finding{}, check.Problems...), append([]pipelines.Finding{}, check.Warnings...),
-				})
+				err = printJSON(g.stdout, summariseCheck(check))
 			} else {
 				err = printCheck(g.stdout, check)
 			}

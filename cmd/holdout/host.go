@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"holdout/internal/compare"
 	"holdout/pipelines"
 	"holdout/schemas"
 )
@@ -46,7 +47,7 @@ func hostCommand(g *globals) *cobra.Command {
 			if err != nil || !c.Flags().Changed("min") {
 				return err
 			}
-			return gateRuns([]runSummary{summariseRun(run)}, least)
+			return gateRuns([]compare.Trial{compare.TrialOf(run)}, least)
 		},
 	}
 	flags := command.Flags()

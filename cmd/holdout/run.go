@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"holdout/internal/compare"
 	"holdout/pipelines"
 	"holdout/schemas"
 )
@@ -54,9 +55,9 @@ func runCommand(g *globals) *cobra.Command {
 				return err
 			}
 			options.Duty, options.Command = args[0], args[1:]
-			var runs []runSummary
+			var runs []compare.Trial
 			err := g.env().Run(c.Context(), options, func(run *schemas.Run) error {
-				if runs = append(runs, summariseRun(run)); asJSON {
+				if runs = append(runs, compare.TrialOf(run)); asJSON {
 					return printJSON(g.stdout, summariseRun(run))
 				}
 				return printRun(g.stdout, run, all)
@@ -72,6 +73,7 @@ func runCommand(g *globals) *cobra.Command {
 	}
 	flags := command.Flags()
 	flags.StringVar(&options.Agent, "agent", "", "the `name` to store the runs under (default from the command)")
+	flags.StringVar(&options.Version, "agent-version", "", "a `label` for the agent's version, such as a commit, which diff shows")
 	flags.IntVar(&options.Trials, "trials", 1, "how many times to run the agent, each on a fresh copy")
 	flags.Float64Var(&least, "min", 0, "exit with 1 unless every trial is complete and has at least this `score`")
 	flags.StringArrayVar(&options.Env, "env", nil,
@@ -92,7 +94,7 @@ func checkLeast(least float64) error {
 	return &schemas.InputError{Cause: fmt.Sprintf("--min is %v", least), Advice: "give a score from 0 to 100"}
 }
 
-func gateRuns(runs []runSummary, least float64) error {
+func gateRuns(runs []compare.Trial, least float64) error {
 	for _, run := range runs {
 		switch {
 		case run.Status != schemas.RunComplete:

@@ -4,13 +4,13 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
 
+	"holdout/internal/compare"
+	"holdout/internal/tell"
 	"holdout/schemas"
 	"holdout/schemas/value"
 )
@@ -21,11 +21,7 @@ var listings = []struct {
 	most    int
 }{{schemas.OutcomeWorse, 100}, {schemas.OutcomeMissed, 20}, {schemas.OutcomeFixed, 5}}
 
-// points rounds down, so that only a perfect score reads 100.
-func points(score float64) string {
-	const slack = 1e-9 // 58.3 may be held as 58.29999...
-	return strconv.FormatFloat(math.Floor(score*10+slack)/10, 'f', 1, 64)
-}
+func points(score float64) string { return tell.Points(score) }
 
 func describeProof(proof schemas.Proof) string {
 	switch proof.State {
@@ -201,15 +197,18 @@ func printReport(w io.Writer, report string) {
 	}
 }
 
-func printTrials(w io.Writer, runs []runSummary) {
-	complete, sum, rawSum, lowest, highest := 0, 0.0, 0.0, 100.0, 0.0
-	for _, run := range runs {
-		if run.Status == schemas.RunComplete {
-			complete++
-		}
-		sum, rawSum, lowest, highest = sum+run.Score, rawSum+run.RawScore, min(lowest, run.Score), max(highest, run.Score)
-	}
-	n := float64(len(runs))
+func printTrials(w io.Writer, trials []compare.Trial) {
+	const most = 20
+	s := compare.Summarise(trials)
 	fmt.Fprintf(w, "\n%d trials, %d complete: mean score %s, from %s to %s; mean raw score %s\n",
-		len(runs), complete, points(sum/n), points(lowest), points(highest), points(rawSum/n))
+		s.Trials, s.Complete, points(s.Mean), points(s.Lowest), points(s.Highest), points(s.RawMean))
+	fmt.Fprintf(w, "  Spread    %.1f\n  Passes    %d of %d: %s\n", s.Spread, s.Passes, s.Trials, tell.PassK(s))
+	always, flaky := compare.Steadiness(trials)
+	fmt.Fprintf(w, "  Records   %d wrong in every trial, %d flaky\n", always, len(flaky))
+	for _, r := range flaky[:min(most, len(flaky))] {
+		fmt.Fprintf(w, "    %s: wrong in %d of %d\n", safe(tell.RecordName(compare.Record{Entity: r.Entity, Key: r.Key})), r.Wrong, s.Trials)
+	}
+	if len(flaky) > most {
+		fmt.Fprintf(w, "    and %d more\n", len(flaky)-most)
+	}
 }

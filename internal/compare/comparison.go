@@ -20,12 +20,14 @@ const (
 	Incomplete Verdict = "incomplete"
 	// First had no baseline to be held against.
 	First Verdict = "first"
+	// NoBaseline should have had one.
+	NoBaseline Verdict = "no_baseline"
 	// NotRun has no trial at all.
 	NotRun Verdict = "not_run"
 )
 
 // Fails reports whether the verdict fails a gate.
-func (v Verdict) Fails() bool { return v == Regression || v == Incomplete || v == NotRun }
+func (v Verdict) Fails() bool { return v != Unchanged && v != Improved && v != First }
 
 // Comparison is two sets of trials held against each other.
 type Comparison struct {
@@ -47,6 +49,8 @@ type Comparison struct {
 	Dropped []Record `json:"dropped"`
 	// StillWrong counts the records that are wrong alike in every trial.
 	StillWrong int `json:"still_wrong"`
+	// Report is the start of what the agent said in a trial that failed, once Explain has filled it in.
+	Report string `json:"report,omitempty"`
 }
 
 // Side is the trials on one side. They have no faults.
@@ -101,7 +105,7 @@ type Call struct {
 }
 
 // Sets compares two sets of trials, either of which may be empty. Only complete trials are held against each other,
-// unless a side has none: then its records are listed, but the verdict is Incomplete.
+// unless a side has none: then its records are listed, but the verdict fails.
 func Sets(before, after []Trial, rule Rule) *Comparison {
 	c := &Comparison{
 		Verdict: First, Before: sideOf(before), After: sideOf(after),
@@ -118,7 +122,7 @@ func Sets(before, after []Trial, rule Rule) *Comparison {
 	}
 	switch {
 	case len(before) > 0 && c.Before.Complete == 0:
-		c.Verdict, c.Reason = Incomplete, "no baseline: "+whyIncomplete(before)
+		c.Verdict, c.Reason = NoBaseline, "only a complete run is a baseline, and "+whyIncomplete(before)
 	case c.After.Complete < c.After.Trials:
 		if c.Reason = whyIncomplete(after); c.Verdict != Regression || c.After.Complete == 0 {
 			c.Verdict = Incomplete
@@ -197,11 +201,7 @@ func stateOf(trials []Trial, levels []byte, typical byte) State {
 
 func (r Record) rise() int { return r.After.Wrong*r.Before.Trials - r.Before.Wrong*r.After.Trials }
 
-// byName puts shorter keys first, which orders numbers.
-func byName(a, b Record) int {
-	return cmp.Or(cmp.Compare(a.Entity, b.Entity), len(a.ID.Key)-len(b.ID.Key), cmp.Compare(a.ID.Key, b.ID.Key),
-		len(a.ID.New)-len(b.ID.New), cmp.Compare(a.ID.New, b.ID.New))
-}
+func byName(a, b Record) int { return a.ID.compare(b.ID) }
 
 // Blamed gives the records of a regression: those that broke or, if no single one did, those that are wrong more often.
 func (c *Comparison) Blamed() []Record {

@@ -14,6 +14,7 @@ import (
 type Evidence struct {
 	Items   []schemas.Item
 	Journal []schemas.Action
+	Report  string
 }
 
 // each visits both sides of every listed record.
@@ -30,7 +31,21 @@ func (c *Comparison) each(visit func(*Record, *State)) {
 func (c *Comparison) Wanted() map[string][]string {
 	wanted := map[string][]string{}
 	c.each(func(r *Record, s *State) { wanted[s.RunID] = append(wanted[s.RunID], r.ID.Key) })
+	if id := c.failedRun(); id != "" {
+		wanted[id] = append(wanted[id], "")
+	}
 	return wanted
+}
+
+// failedRun gives the trial that shows a failure best, or "".
+func (c *Comparison) failedRun() string {
+	if blamed := c.Blamed(); len(blamed) > 0 {
+		return blamed[0].After.RunID
+	}
+	if at := slices.IndexFunc(c.After.Runs, func(t Trial) bool { return t.Status != schemas.RunComplete }); at >= 0 {
+		return c.After.Runs[at].RunID
+	}
+	return ""
 }
 
 // Explain adds to the records their values and calls, from the runs that there is evidence of.
@@ -45,6 +60,9 @@ func (c *Comparison) Explain(runs map[string]*Evidence) {
 		}
 		indexes[s.RunID].explain(r, s)
 	})
+	if evidence := runs[c.failedRun()]; evidence != nil {
+		c.Report = evidence.Report
+	}
 	// A survivor among duplicates has no item either, but the key is the same then.
 	if slices.Contains(c.Parts(), "key") {
 		c.Healed = slices.DeleteFunc(c.Healed, func(r Record) bool {

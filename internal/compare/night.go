@@ -1,6 +1,9 @@
 package compare
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Night is one round of every duty for every agent, each held against its baseline.
 type Night struct {
@@ -25,14 +28,19 @@ type Result struct {
 }
 
 // Passed reports whether the night passes as a gate.
-func (n *Night) Passed() bool {
-	for _, r := range n.Results {
-		if r.Fails() {
-			return false
-		}
-	}
-	return n.Problem == ""
-}
+func (n *Night) Passed() bool { return n.Problem == "" && Passed(n.Results) }
+
+// Passed reports whether no result fails.
+func Passed(results []Result) bool { return !slices.ContainsFunc(results, Result.Fails) }
 
 // Fails reports whether the result fails a gate. What is accepted doesn't.
 func (r Result) Fails() bool { return r.Verdict.Fails() && !r.Accepted }
+
+// Comparisons gives those of some results.
+func Comparisons(results []Result) []*Comparison {
+	all := make([]*Comparison, len(results))
+	for i, r := range results {
+		all[i] = r.Comparison
+	}
+	return all
+}

@@ -2,6 +2,7 @@
 package compare
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"math"
@@ -56,6 +57,11 @@ type ID struct {
 	Key    string `json:"key,omitempty"`
 	// New stands in for the key of a record that is made during the run, since the copy numbers those as they come.
 	New string `json:"new,omitempty"`
+}
+
+// compare puts shorter keys first, which orders numbers.
+func (a ID) compare(b ID) int {
+	return cmp.Or(cmp.Compare(a.Entity, b.Entity), len(a.Key)-len(b.Key), cmp.Compare(a.Key, b.Key), len(a.New)-len(b.New), cmp.Compare(a.New, b.New))
 }
 
 // Fault is a record that a trial got wrong.

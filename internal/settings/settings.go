@@ -1,0 +1,181 @@
+// Package settings reads a YAML file of settings, and reports all its problems at once, each with its place.
+package settings
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/parser"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"holdout/internal/suggest"
+	"holdout/schemas"
+)
+
+// Reader gathers the places and the problems of one file. A setting's path is like "agents.0.name".
+type Reader struct {
+	File   string
+	Places map[string]schemas.Place
+
+	anchors  map[string]ast.Node
+	problems []*schemas.InputError
+}
+
+// Read reads the value of the setting at a path.
+type Read func(path string, node ast.Node)
+
+// Setting is a member that a mapping may have.
+type Setting struct {
+	Name string
+	Read Read
+}
+
+// Decode gives a file's text in UTF-8, with plain line ends.
+func Decode(file string, data []byte) (string, error) {
+	data, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	if err != nil {
+		return "", &schemas.InputError{File: file, Cause: err.Error(), Advice: "save the file as UTF-8"}
+	}
+	return strings.ReplaceAll(string(data), "\r\n", "\n"), nil
+}
+
+// Parse gives the one document of a text. ifEmpty is the advice for a text with none.
+func Parse(file, text, ifEmpty string) (*Reader, ast.Node, error) {
+	parsed, err := parser.ParseBytes([]byte(text), 0)
+	if err != nil {
+		problem := &schemas.InputError{File: file, Line: 1, Cause: "not valid YAML: " + err.Error()}
+		var located yaml.Error
+		if errors.As(err, &located) && located.GetToken() != nil {
+			at := located.GetToken().Position
+			problem.Line, problem.Column, problem.Cause = at.Line, at.Column, "not valid YAML: "+located.GetMessage()
+			problem.Advice = `indent with spaces, and quote text that holds ": " or starts with * or @`
+		}
+		return nil, nil, problem
+	}
+	documents := slices.DeleteFunc(parsed.Docs, func(d *ast.DocumentNode) bool {
+		return d.Body == nil || d.Body.Type() == ast.DirectiveType
+	})
+	switch len(documents) {
+	case 0:
+		return nil, nil, &schemas.InputError{File: file, Line: 1, Cause: "the file is empty", Advice: ifEmpty}
+	case 1:
+		return &Reader{File: file, Places: map[string]schemas.Place{}, anchors: map[string]ast.Node{}}, documents[0].Body, nil
+	}
+	return nil, nil, &schemas.InputError{
+		File: file, Line: documents[1].Body.GetToken().Position.Line, Cause: "a second document starts here", Advice: "keep one in a file",
+	}
+}
+
+// Err joins the problems, each a *schemas.InputError, in the order of their lines.
+func (r *Reader) Err() error {
+	slices.SortStableFunc(r.problems, func(a, b *schemas.InputError) int { return cmp.Compare(a.Line, b.Line) })
+	all := make([]error, len(r.problems))
+	for i, problem := range r.problems {
+		all[i] = problem
+	}
+	return errors.Join(all...)
+}
+
+// Problem makes an error at a setting's place, without noting it.
+func (r *Reader) Problem(path, cause, advice string) *schemas.InputError {
+	at := r.Places[path]
+	return &schemas.InputError{File: r.File, Line: max(1, at.Line), Column: at.Column, Cause: strings.TrimPrefix(path+": ", ": ") + cause, Advice: advice}
+}
+
+// Refuse notes a problem with a setting.
+func (r *Reader) Refuse(path, cause, advice string) {
+	r.problems = append(r.problems, r.Problem(path, cause, advice))
+}
+
+// Check notes an error of a setting's value, if there is one.
+func (r *Reader) Check(path string, err error) {
+	if input := (*schemas.InputError)(nil); errors.As(err, &input) {
+		r.Refuse(path, input.Cause, input.Advice)
+	} else if err != nil {
+		r.Refuse(path, err.Error(), "")
+	}
+}
+
+// place notes where a setting's value starts, and gives the value without its anchor or tag.
+func (r *Reader) place(path string, node ast.Node) ast.Node {
+	at := node.GetToken().Position
+	switch node := node.(type) {
+	case *ast.AnchorNode:
+		r.anchors[node.Name.GetToken().Value] = node.Value
+		return r.place(path, node.Value)
+	case *ast.TagNode:
+		return r.place(path, node.Value)
+	case *ast.AliasNode:
+		// An anchor is set aside while it is followed, in case it is its own alias.
+		name := node.Value.GetToken().Value
+		if target := r.anchors[name]; target != nil {
+			delete(r.anchors, name)
+			defer func() { r.anchors[name] = target }()
+			return r.place(path, target)
+		}
+	case *ast.LiteralNode:
+		r.Places[path] = schemas.Place{Line: at.Line + 1}
+		return node
+	case *ast.MappingNode:
+		if !node.IsFlowStyle && len(node.Values) > 0 {
+			at = node.Values[0].Key.GetToken().Position
+		}
+	}
+	r.Places[path] = schemas.Place{Line: at.Line, Column: at.Column}
+	return node
+}
+
+// Mapping reads each member by its setting. It gives the settings that were written or, by the look of a
+// typo, meant; or nil if the node is no mapping.
+func (r *Reader) Mapping(path string, node ast.Node, settings []Setting) map[string]bool {
+	names := make([]string, len(settings))
+	for i, s := range settings {
+		names[i] = s.Name
+	}
+	members, ok := r.place(path, node).(*ast.MappingNode)
+	if !ok {
+		r.Refuse(path, "expected settings such as `"+names[0]+": ...`", "")
+		return nil
+	}
+	seen := map[string]bool{}
+	for _, member := range members.Values {
+		name := member.Key.GetToken().Value
+		if i := slices.Index(names, name); i >= 0 {
+			seen[name] = true
+			memberPath := strings.TrimPrefix(path+"."+name, ".")
+			settings[i].Read(memberPath, r.place(memberPath, member.Value))
+			continue
+		}
+		seen[suggest.Closest(name, names)] = true
+		at := member.Key.GetToken().Position
+		r.problems = append(r.problems, &schemas.InputError{
+			File: r.File, Line: at.Line, Column: at.Column,
+			Cause: fmt.Sprintf("unknown setting %q", name), Advice: suggest.Advice(name, names),
+		})
+	}
+	return seen
+}
+
+// Each reads the items of a list. A single value counts as a list of one.
+func (r *Reader) Each(read Read) Read {
+	return func(path string, node ast.Node) {
+		items := []ast.Node{node}
+		switch node := node.(type) {
+		case *ast.NullNode:
+			return
+		case *ast.SequenceNode:
+			items = node.Values
+		}
+		for i, item := range items {
+			itemPath := path + "." + strconv.Itoa(i)
+			read(itemPath, r.place(itemPath, item))
+		}
+	}
+}
