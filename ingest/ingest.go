@@ -3,7 +3,6 @@ package ingest
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"iter"
 	"os"
@@ -38,10 +37,14 @@ type job struct {
 	log     Log
 	key     *secret.Key
 	options Options
-	paths   []string
-	size    int64
+	files   *input.Listing
+	// Each reader has the file at its place in items.
 	readers []fileReader
-	logged  int // sources
+	items   []*input.Item
+	// earlier are the log's sources, and then those of the files surveyed so far.
+	earlier  []*schemas.Source
+	logged   int // sources
+	onSurvey func(int64)
 }
 
 // Files appends the events of the files that the log lacks: of all files, or on an error of none. The
@@ -51,9 +54,14 @@ func Files(ctx context.Context, log Log, key *secret.Key, paths []string, option
 	if err != nil {
 		return nil, err
 	}
+	defer j.files.Close()
+	appendAll := log.Append
+	if options.DryRun {
+		appendAll, beforeCommit = discard, func() error { return nil }
+	}
 	var reports []Report
 	err = repeat(func() error {
-		return log.Append(ctx, func(add func([]schemas.Event) error) error {
+		return appendAll(ctx, func(add func([]schemas.Event) error) error {
 			p := newPass(j, add)
 			if err := p.loadIDs(ctx); err != nil {
 				return err
@@ -68,6 +76,9 @@ func Files(ctx context.Context, log Log, key *secret.Key, paths []string, option
 			if options.Rejects == "" {
 				return run(nil)
 			}
+			if options.DryRun {
+				return run(io.Discard)
+			}
 			return workspace.WritePrivate(options.Rejects, run)
 		})
 	})
@@ -75,6 +86,10 @@ func Files(ctx context.Context, log Log, key *secret.Key, paths []string, option
 		return nil, err
 	}
 	return reports, nil
+}
+
+func discard(_ context.Context, fill func(add func([]schemas.Event) error) error) error {
+	return fill(func([]schemas.Event) error { return nil })
 }
 
 // Read yields the events of the files, with the ids that Files would give them, whether the log has them
@@ -88,6 +103,7 @@ func Read(ctx context.Context, log Log, key *secret.Key, paths []string, options
 		}
 		j, err := survey(ctx, log, key, paths, options)
 		if err == nil { // what has been yielded can't be taken back, so the layouts are settled first
+			defer j.files.Close()
 			err = repeat(func() error { return run(j, func([]schemas.Event) error { return nil }) })
 		}
 		if err == nil {
@@ -127,57 +143,48 @@ func repeat(pass func() error) error {
 	return &schemas.InputError{Cause: "no one way of reading the files fits all their rows", Advice: "give --as, --key and --time, or see whether they are still being written"}
 }
 
+// survey gives a job whose files the caller closes.
 func survey(ctx context.Context, log Log, key *secret.Key, paths []string, options Options) (*job, error) {
-	if err := options.check(); err != nil {
+	if err := checkOptions(&options); err != nil {
 		return nil, err
 	}
 	earlier, err := log.Sources(ctx)
 	if err != nil {
 		return nil, err
 	}
-	j := &job{log: log, key: key, options: options, paths: paths, logged: len(earlier)}
-	for _, path := range paths {
-		size, err := input.Size(path)
-		if err != nil {
-			return nil, err
-		}
-		j.size += size
-	}
-	if err := j.checkRejects(); err != nil {
+	files, err := input.List(paths, options.Stdin, options.Encoding)
+	if err != nil {
 		return nil, err
 	}
-	onRead, done := j.progress("Surveying")
-	defer done()
-	for _, path := range paths {
-		reader, err := j.surveyFile(ctx, path, earlier, onRead)
-		if err != nil {
-			return nil, err
-		}
-		if j.readers = append(j.readers, reader); reader.source() != nil {
-			earlier = append(earlier, reader.source())
-		}
+	j := &job{log: log, key: key, options: options, files: files, earlier: slices.Clip(earlier), logged: len(earlier)}
+	if err := j.surveyAll(ctx); err != nil {
+		files.Close()
+		return nil, err
 	}
 	return j, nil
 }
 
-func (j *job) surveyFile(ctx context.Context, path string, earlier []*schemas.Source, onRead func(int64)) (fileReader, error) {
-	file, err := input.Open(path, onRead)
-	if err != nil {
-		return nil, err
+func (j *job) surveyAll(ctx context.Context) error {
+	if err := j.checkRejects(); err != nil {
+		return err
 	}
-	defer file.Close()
-	as := j.options.As
-	switch isHAR := file.Format == input.HAR; {
-	case isHAR && as != "" && as != schemas.SourceTraffic, !isHAR && as == schemas.SourceTraffic && file.Format != input.Empty:
-		return nil, &schemas.InputError{
-			File: path, Cause: fmt.Sprintf("the file is %s, which can't be read --as %s", file.Format, as),
-			Advice: "traffic comes from HAR, and histories and exports from CSV or JSON Lines",
+	onRead, done := j.progress("Surveying", j.files.Items)
+	defer done()
+	for _, item := range j.files.Items {
+		left := item.Size // a file may be opened many times here, and counts once
+		j.onSurvey = func(n int64) {
+			onRead(min(n, left))
+			left -= min(n, left)
 		}
-	case isHAR:
-		return surveyHAR(ctx, file, j.key)
-	default:
-		return surveyRows(ctx, file, j, earlier)
+		readers, err := j.surveyFile(ctx, item)
+		if err != nil {
+			return err
+		}
+		for _, reader := range readers {
+			j.readers, j.items = append(j.readers, reader), append(j.items, item)
+		}
 	}
+	return nil
 }
 
 // checkRejects keeps the rejects from replacing one of the inputs, or anything that isn't a plain file.
@@ -186,19 +193,20 @@ func (j *job) checkRejects() error {
 	if err != nil {
 		return nil //nolint:nilerr // there is nothing to replace
 	}
-	isInput := slices.ContainsFunc(j.paths, func(path string) bool {
-		info, err := os.Stat(path)
-		return err == nil && os.SameFile(info, target)
-	})
+	isInput := slices.ContainsFunc(j.files.Items, func(item *input.Item) bool { return item.Info != nil && os.SameFile(item.Info, target) })
 	if isInput || !target.Mode().IsRegular() {
 		return &schemas.InputError{File: j.options.Rejects, Cause: "--rejects would replace this, which is an input or not a plain file", Advice: "name a new file"}
 	}
 	return nil
 }
 
-func (j *job) progress(label string) (add func(int64), done func()) {
+func (j *job) progress(label string, items []*input.Item) (add func(int64), done func()) {
 	if j.options.Progress == nil {
 		return func(int64) {}, func() {}
 	}
-	return j.options.Progress(label, j.size)
+	size := int64(0)
+	for _, item := range items {
+		size += item.Size
+	}
+	return j.options.Progress(label, size)
 }

@@ -4,12 +4,15 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"holdout/ingest/internal/input"
 	"holdout/internal/secret"
 	"holdout/schemas"
+	"holdout/schemas/value"
 )
 
 // pass is one reading of all the files.
@@ -22,7 +25,7 @@ type pass struct {
 	repeats map[schemas.EventID]uint32   // of each content in this file
 	last    bool                         // no file follows this one
 	added   int64
-	found   []secret.Found
+	learned bool
 	// void is set once it is clear that nothing of this pass will be committed.
 	void bool
 }
@@ -42,41 +45,55 @@ func (p *pass) loadIDs(ctx context.Context) error {
 }
 
 func (p *pass) run(ctx context.Context) ([]Report, error) {
-	onRead, done := p.progress("Reading")
+	onRead, done := p.progress("Reading", p.items)
 	defer done()
-	reports := make([]Report, len(p.paths))
-	for i, path := range p.paths {
-		p.repeats, p.last = map[schemas.EventID]uint32{}, i == len(p.paths)-1
-		file, err := input.Open(path, onRead)
+	reports := make([]Report, len(p.items))
+	for i, item := range p.items {
+		p.repeats, p.last = map[schemas.EventID]uint32{}, i == len(p.items)-1
+		file, err := item.Open(onRead)
 		if err != nil {
 			return nil, err
 		}
-		reports[i] = Report{File: path, Format: string(file.Format)}
+		reports[i] = Report{File: item.Path, Format: string(file.Format)}
 		err = p.readers[i].read(ctx, p, file, &reports[i])
 		file.Close()
-		if err != nil {
+		if reports[i].Encoding = file.Encoding; err != nil {
 			return nil, err
 		}
+	}
+	if passed := p.files.Passed; len(passed) > 0 {
+		reports[0].Warnings = append(reports[0].Warnings, fmt.Sprintf("%d files beside it are not data, and are left out: %q", len(passed), passed[:min(len(passed), 5)]))
 	}
 	return reports, p.settle(reports)
 }
 
 func (p *pass) settle(reports []Report) error {
 	// A credential first met past the survey may have slipped through elsewhere under an innocent name.
-	again := p.key.Learn(p.found)
+	again := p.learned
 	for i, reader := range p.readers {
 		err := reader.settle(p.readers, &reports[i])
 		if again = again || errors.Is(err, errAgain); err != nil && !again {
 			return err
 		}
-		if source := reader.source(); source != nil && p.key.Used() {
-			source.KeyPrint = p.key.Fingerprint()
+		if reports[i].Encoding == input.Guessed1252 {
+			reports[i].Warnings = append(reports[i].Warnings, "the text is not UTF-8, and is read as Windows-1252; if it is something else, give --encoding")
 		}
+		p.stamp(reader.source(), &reports[i])
 	}
 	if again {
 		return errAgain
 	}
 	return nil
+}
+
+// stamp completes a source with what only the end of a pass shows.
+func (p *pass) stamp(source *schemas.Source, report *Report) {
+	if source == nil {
+		return
+	}
+	if source.Repeats = report.Duplicates; p.key.Used() {
+		source.KeyPrint = p.key.Fingerprint()
+	}
 }
 
 // repeat counts the events of this file so far that had the same content.
@@ -89,6 +106,9 @@ func (p *pass) repeat(content schemas.EventID) uint32 {
 func (p *pass) store(events []schemas.Event, report *Report) error {
 	n := 0
 	for i := range events {
+		if p.options.DryRun && len(report.First) < shownInDryRun {
+			report.First = append(report.First, preview(&events[i]))
+		}
 		if _, known := p.known[events[i].ID]; known {
 			report.Duplicates++
 			continue
@@ -106,11 +126,19 @@ func (p *pass) store(events []schemas.Event, report *Report) error {
 	return p.add(events[:n])
 }
 
-func (p *pass) note(found []secret.Found) {
-	if len(p.found) < 4*secret.MaxKnown {
-		p.found = append(p.found, found...)
+const shownInDryRun = 3
+
+func preview(event *schemas.Event) value.V {
+	call := event.Call
+	if call == nil {
+		return value.Object(event.Fields.Names(), slices.Clone(event.Fields.Items()))
 	}
+	return value.Object([]string{"time", "method", "path", "status"},
+		[]value.V{value.Micros(event.Time), value.Text(call.Request.Method), value.Text(call.Request.Path), value.Int(int64(call.Response.Status))})
 }
+
+// note teaches the key. What has been read before may hold the same under an innocent name.
+func (p *pass) note(found []secret.Found) { p.learned = p.key.Learn(found) || p.learned }
 
 type rejected struct {
 	File  string `json:"file"`
@@ -125,9 +153,11 @@ func (p *pass) reject(bad input.Bad, report *Report) error {
 		return badRow(report.File, bad, "to go on without bad rows, give --rejects FILE")
 	}
 	report.Rejected++
-	text := p.key.SweepText(p.key.Scrubber().Document(bad.Text))
-	return json.NewEncoder(p.rejects).Encode(rejected{report.File, bad.Line, bad.Cause, text})
+	return json.NewEncoder(p.rejects).Encode(rejected{report.File, bad.Line, bad.Cause, quote(p.key, bad.Text)})
 }
+
+// quote gives what may be kept of a bad row's text.
+func quote(key *secret.Key, text string) string { return key.SweepText(key.Scrubber().Document(text)) }
 
 func badRow(path string, bad input.Bad, advice string) error {
 	return &schemas.InputError{File: path, Line: int(bad.Line), Cause: bad.Cause, Advice: strings.Trim(bad.Advice+"; "+advice, "; ")}

@@ -20,7 +20,8 @@ import (
 
 // rowsReader reads a history or an export.
 type rowsReader struct {
-	layout *layout.Layout // nil if the file has no rows
+	table  *rows.Table
+	layout *layout.Layout // nil if the table has no rows
 
 	// Of the latest pass:
 	keys map[uint64]keyHolder
@@ -34,12 +35,13 @@ type keyHolder struct {
 	line    int64
 }
 
-func surveyRows(ctx context.Context, file *input.File, j *job, earlier []*schemas.Source) (fileReader, error) {
-	if file.Format == input.Empty {
-		return &rowsReader{}, nil
+func (j *job) surveyRows(ctx context.Context, item *input.Item, table *rows.Table) (fileReader, error) {
+	if table.Chunks == nil {
+		return &rowsReader{table: table}, nil
 	}
-	l, err := layout.Survey(ctx, file, j.options.forLayout(), earlier, j.key)
-	return &rowsReader{layout: l}, err
+	in := layout.Input{Path: item.Path, Table: table, Options: &j.options, Earlier: j.earlier, Key: j.key}
+	l, err := reopen(j, item, func(file *input.File) (*layout.Layout, error) { return layout.Survey(ctx, in, table.Chunks(file)) })
+	return &rowsReader{table: table, layout: l}, err
 }
 
 func (r *rowsReader) source() *schemas.Source {
@@ -53,26 +55,22 @@ func (r *rowsReader) read(ctx context.Context, p *pass, file *input.File, report
 	if r.layout == nil {
 		return nil
 	}
-	reader, err := rows.NewReader(file)
-	if err != nil {
-		return err
-	}
-	*r = rowsReader{layout: r.layout, keys: map[uint64]keyHolder{}}
+	*r = rowsReader{table: r.table, layout: r.layout, keys: map[uint64]keyHolder{}}
 	spare := sync.Pool{New: func() any { return &layout.Result{} }}
 	convert := func(chunk rows.Chunk) (*layout.Result, error) {
 		result := spare.Get().(*layout.Result)
-		reader.Parse(chunk, &result.Batch)
+		chunk.Into(&result.Batch)
 		r.layout.Convert(result)
 		return result, nil
 	}
 	var whole layout.Profile
 	var refuted *refutedKey
-	for result, err := range ordered.Map(ctx, reader.Chunks(), convert) {
+	for result, err := range ordered.Map(ctx, r.table.Chunks(file), convert) {
 		if err != nil {
 			return err
 		}
 		whole.Merge(&result.Profile)
-		if refuted = r.number(p, result); refuted != nil {
+		if refuted = r.number(p, result, report); refuted != nil {
 			break
 		}
 		if err := cmp.Or(r.layout.CheckWidth(&whole), r.take(p, result, report)); err != nil {
@@ -85,6 +83,7 @@ func (r *rowsReader) read(ctx context.Context, p *pass, file *input.File, report
 		return errAgain
 	}
 	r.layout.Evidence(&whole)
+	p.stamp(r.layout.Starts, report)
 	return nil
 }
 
@@ -92,7 +91,7 @@ func (r *rowsReader) read(ctx context.Context, p *pass, file *input.File, report
 type refutedKey struct{ shared bool }
 
 // number gives the events their ids, and moves an exported record whose key is taken to the unfit.
-func (r *rowsReader) number(p *pass, result *layout.Result) *refutedKey {
+func (r *rowsReader) number(p *pass, result *layout.Result, report *Report) *refutedKey {
 	l := r.layout
 	if len(result.Unfit) > 0 && l.KeyMayChange() && !l.KeepsTwins() {
 		return &refutedKey{}
@@ -109,7 +108,12 @@ func (r *rowsReader) number(p *pass, result *layout.Result) *refutedKey {
 			})
 			continue
 		}
-		l.Finish(event, p.repeat(event.ID))
+		repeats := p.repeat(event.ID)
+		if repeats > 0 && r.table.Says.Once {
+			report.skip("delivered twice", 1)
+			continue
+		}
+		l.Finish(event, repeats)
 		result.Events[n] = *event
 		n++
 	}
@@ -131,7 +135,9 @@ func (r *rowsReader) claimKey(event *schemas.Event) (line int64, clash bool) {
 
 func (r *rowsReader) take(p *pass, result *layout.Result, report *Report) error {
 	p.note(result.Found)
-	report.skip("blank", result.Batch.Blank)
+	for why, n := range result.Batch.Skipped {
+		report.skip(why, n)
+	}
 	all := slices.Concat(result.Batch.Bad, result.Unfit)
 	slices.SortFunc(all, func(a, b input.Bad) int { return cmp.Compare(a.Line, b.Line) })
 	for _, bad := range all {
@@ -155,8 +161,8 @@ func sameLine(bad input.Bad) func(input.Bad) bool {
 
 func (r *rowsReader) settle(all []fileReader, report *Report) error {
 	l := r.layout
-	if l == nil {
-		report.Warnings = []string{"the file has no rows"}
+	if report.Format, report.Table = r.table.Format, r.table.Name; l == nil {
+		report.Warnings = slices.Concat(report.Warnings, r.table.Notes, []string{"the file has no rows"})
 		return nil
 	}
 	var fallback dates.Order
@@ -173,11 +179,14 @@ func (r *rowsReader) settle(all []fileReader, report *Report) error {
 		return cmp.Or(r.unfit, ambiguous)
 	case report.Added+report.Duplicates == 0:
 		return badRow(report.File, r.firstBad, "no other row is good either")
+	case l.Source.Full && report.Rejected > 0:
+		return badRow(report.File, r.firstBad, "a record left out of a --full export would count as deleted, so mend the row or leave --full out")
 	}
 	source := l.Source
 	report.As, report.Entity, report.Key, report.Time, report.Actor = source.Kind, source.Entity, source.Key, source.Time, source.Actor
 	report.Zone, report.RowNumber, report.Columns = source.Zone, source.RowNumber, source.Columns
-	report.Guessed, report.NewestFirst, report.Warnings = l.Guessed, l.NewestFirst, l.Warnings()
+	report.Guessed, report.NewestFirst, report.Warnings = l.Guessed, l.NewestFirst, append(report.Warnings, l.Warnings()...)
+	report.Full, report.Map = source.Full, source.Map
 	if source.Kind == schemas.SourceExport {
 		report.At = new(time.UnixMicro(l.At).UTC())
 	}

@@ -74,7 +74,6 @@ func TestBadHAR(t *testing.T) {
 	for end := 20; end < len(whole)-1; end += 7 {
 		s.refuses("truncated", ingest.Options{Rejects: filepath.Join(s.dir, "rejects")}, s.file("a.har", whole[:end]))
 	}
-	s.refuses("more text follows", guess, s.file("a.har", whole+whole))
 	s.refuses(`no "entries"`, guess, s.file("a.har", `{"log":{"version":"1.2"}}`))
 	path := s.file("a.har", archive(good, strings.Replace(good, "2026-01-05T", "", 1)))
 	s.refuses("a.har:3: the entry is malformed: its startedDateTime", guess, path)

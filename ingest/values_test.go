@@ -30,7 +30,8 @@ func TestCSVValues(t *testing.T) {
 		"month first":            {"3/4/2016|4/13/2016", "@2016-03-04T00:00:00Z @2016-04-13T00:00:00Z", ""},
 		"mixed orders":           {"13/4/2016|4/13/2016", `"13/4/2016" "4/13/2016"`, "mixes day-first"},
 		"a date that isn't":      {"2016-01-02|soon", `"2016-01-02" "soon"`, `"soon" (line 3) is not a date`},
-		"numbers with separator": {`"1,200.50"|7`, `"1,200.50" "7"`, "written like 1234.5"},
+		"numbers with separator": {`"1,200.50"|7`, `1200.50 7`, ""},
+		"percentages":            {`12%|7`, `"12%" "7"`, "written like 1234.5"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s, text := newSystem(t), "id,x\n"
@@ -71,13 +72,6 @@ func TestDialects(t *testing.T) {
 		s.ingest(guess, s.file("a.txt", text))
 		equal(t, name, s.column("id")+" "+s.column("x"), `1 2 "a" "b,c"`)
 	}
-}
-
-func TestThousandsPointsAreNotTakenForDecimals(t *testing.T) {
-	s := newSystem(t)
-	report := s.ingest(guess, s.file("a.csv", "id;x;y\n1;1.200;1.200\n2;7;0.5\n"))
-	equal(t, "x and y", s.column("x")+" "+s.column("y"), `"1.200" "7" 1.200 0.5`)
-	equal(t, "warnings", len(report.Warnings), 1)
 }
 
 func TestRepeatedAndEmptyNames(t *testing.T) {

@@ -16,11 +16,13 @@ func (e Env) Ingest(ctx context.Context, files []string, options ingest.Options)
 	if err != nil {
 		return nil, err
 	}
-	unlock, err := w.Lock(ctx)
-	if err != nil {
-		return nil, err
+	if !options.DryRun {
+		unlock, err := w.Lock(ctx)
+		if err != nil {
+			return nil, err
+		}
+		defer unlock()
 	}
-	defer unlock()
 	key, err := secret.Load(w)
 	if err != nil {
 		return nil, err

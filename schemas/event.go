@@ -40,6 +40,13 @@ type Source struct {
 	// Columns and Zone say how the file was read, so that later files of the entity are read alike.
 	Columns []SourceColumn `json:"columns,omitempty"`
 	Zone    string         `json:"zone,omitempty"`
+	// Map gives the columns that had a role in a history of changed fields or an access log, and Hosts
+	// those whose calls were taken; later files are read alike.
+	Map   map[string]string `json:"map,omitempty"`
+	Hosts []string          `json:"hosts,omitempty"`
+	// Starts says that an export is made of a history's old values: each event, at a time of its own, holds
+	// what some fields of a record were before they first changed.
+	Starts bool `json:"starts,omitempty"`
 	// Full says that an export holds every record, so that one absent from it was deleted.
 	Full bool `json:"full,omitempty"`
 	// Digest knows an export again under another file name.
@@ -63,6 +70,8 @@ type SourceColumn struct {
 	Nulls []string `json:"nulls,omitempty"`
 	// Dates is "day-first" or "month-first" if the column has dates such as 03/04/2016.
 	Dates string `json:"dates,omitempty"`
+	// Numbers is "decimal-comma" or "decimal-point" if the column has numbers such as 12,5 or 1,200.
+	Numbers string `json:"numbers,omitempty"`
 }
 
 // RowOp says how an event's fields apply to its record.

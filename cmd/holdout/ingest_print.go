@@ -18,11 +18,12 @@ type ingestResult struct {
 	Duplicates int64           `json:"duplicates"`
 	Rejected   int64           `json:"rejected"`
 	Skipped    int64           `json:"skipped"`
+	DryRun     bool            `json:"dry_run,omitempty"`
 	Files      []ingest.Report `json:"files"`
 }
 
 func printIngest(g *globals, reports []ingest.Report, f *ingestFlags) error {
-	result := ingestResult{Files: reports}
+	result := ingestResult{Files: reports, DryRun: f.options.DryRun}
 	var out strings.Builder
 	for _, r := range reports {
 		result.Added, result.Duplicates, result.Rejected = result.Added+r.Added, result.Duplicates+r.Duplicates, result.Rejected+r.Rejected
@@ -30,32 +31,51 @@ func printIngest(g *globals, reports []ingest.Report, f *ingestFlags) error {
 			result.Skipped += n
 		}
 		for _, warning := range r.Warnings {
-			_, _ = fmt.Fprintln(g.stderr, safe("warning: "+r.File+": "+warning))
+			_, _ = fmt.Fprintln(g.stderr, safe("warning: "+reportName(&r)+": "+warning))
 		}
-		describeFile(&out, &r)
+		describeFile(&out, &r, f)
 	}
-	if result.Rejected > 0 {
+	if result.Rejected > 0 && !result.DryRun {
 		_, _ = fmt.Fprintf(g.stderr, "warning: %d rejected; see %s\n", result.Rejected, safe(f.options.Rejects))
 	}
 	if f.json {
 		return printJSON(g.stdout, result)
 	}
 	if len(reports) > 1 {
-		fmt.Fprintf(&out, "%d files: %d added\n", len(reports), result.Added)
+		files := slices.CompactFunc(slices.Clone(reports), func(a, b ingest.Report) bool { return a.File == b.File })
+		what := map[bool]string{true: "files", false: "tables"}[len(files) == len(reports)]
+		fmt.Fprintf(&out, "%d %s: %d %s\n", len(reports), what, result.Added, f.added())
+	}
+	if result.DryRun {
+		out.WriteString("This was a dry run: nothing was stored.\n")
 	}
 	_, err := io.WriteString(g.stdout, out.String())
 	return err
 }
 
-func describeFile(out *strings.Builder, r *ingest.Report) {
-	counts := fmt.Sprintf("%d added", r.Added)
+func (f *ingestFlags) added() string {
+	if f.options.DryRun {
+		return "to add"
+	}
+	return "added"
+}
+
+func reportName(r *ingest.Report) string {
+	if r.Table == "" {
+		return r.File
+	}
+	return r.File + " (" + r.Table + ")"
+}
+
+func describeFile(out *strings.Builder, r *ingest.Report, f *ingestFlags) {
+	counts := fmt.Sprintf("%d %s", r.Added, f.added())
 	if r.Duplicates > 0 {
 		counts += fmt.Sprintf(", %d already in the log", r.Duplicates)
 	}
 	if r.Rejected > 0 {
 		counts += fmt.Sprintf(", %d rejected", r.Rejected)
 	}
-	fmt.Fprintf(out, "%s: %s\n", safe(r.File), counts)
+	fmt.Fprintf(out, "%s: %s\n", safe(reportName(r)), counts)
 	line := func(label, text string) {
 		if why := r.Guessed[label]; why != "" && text != "" {
 			text += "  (guessed: " + why + ")"
@@ -63,6 +83,9 @@ func describeFile(out *strings.Builder, r *ingest.Report) {
 		if text != "" {
 			fmt.Fprintf(out, "  %-8s %s\n", label, safe(text))
 		}
+	}
+	if f.options.DryRun || r.Encoding != "" {
+		line("format", strings.TrimSuffix(r.Format+", "+r.Encoding, ", "))
 	}
 	line("as", string(r.As))
 	line("entity", r.Entity)
@@ -74,19 +97,33 @@ func describeFile(out *strings.Builder, r *ingest.Report) {
 	}
 	if r.At != nil {
 		line("at", r.At.Format(time.RFC3339Nano))
+		line("holds", map[bool]string{true: "all records: those it lacks count as deleted", false: "some records: those it lacks stay as they are  (see --full)"}[r.Full])
 	}
+	line("hosts", strings.Join(r.Hosts, ", "))
+	var roles []string
+	for _, role := range slices.Sorted(maps.Keys(r.Map)) {
+		roles = append(roles, role+"="+r.Map[role])
+	}
+	line("map", strings.Join(roles, ", "))
 	line("zone", r.Zone)
 	if r.RowNumber != "" {
 		line("rows", r.RowNumber+" only numbers them")
 	}
 	describeColumns(r.Columns, line)
 	line("skipped", tally(r.Skipped))
+	for _, record := range r.First {
+		line("first", fmt.Sprintf("%.600s", record))
+	}
 }
 
 // describeColumns groups the columns by type, by null marker and by date order.
 func describeColumns(columns []schemas.SourceColumn, line func(label, text string)) {
 	types, nulls, orders := map[string][]string{}, map[string][]string{}, map[string][]string{}
+	marks := map[string][]string{}
 	for _, c := range columns {
+		if c.Numbers != "" {
+			marks[c.Numbers] = append(marks[c.Numbers], c.Name)
+		}
 		kind := cmp.Or(string(c.Type), "empty")
 		types[kind] = append(types[kind], c.Name)
 		for _, marker := range c.Nulls {
@@ -98,6 +135,9 @@ func describeColumns(columns []schemas.SourceColumn, line func(label, text strin
 	}
 	for _, order := range slices.Sorted(maps.Keys(orders)) {
 		line("dates", strings.Replace(order, "-", " ", 1)+" in "+strings.Join(orders[order], ", "))
+	}
+	for _, mark := range slices.Sorted(maps.Keys(marks)) {
+		line("numbers", strings.Replace(mark, "-", " ", 1)+" in "+strings.Join(marks[mark], ", "))
 	}
 	for _, marker := range slices.Sorted(maps.Keys(nulls)) {
 		line("null", `"`+marker+`" in `+strings.Join(nulls[marker], ", "))

@@ -49,16 +49,44 @@ func (d Date) in(order Order) (month, day int) {
 	return d.month, d.day
 }
 
-// Micros gives the instant, in microseconds since 1970. A date that names no zone is in zone.
+// Micros gives the instant, in microseconds since 1970. A date that names no zone is in zone; if clocks there
+// showed it twice, it is the first time.
 func (d Date) Micros(order Order, zone *time.Location) (int64, bool) {
+	micros, _, ok := d.Instants(order, zone)
+	return micros, ok
+}
+
+// Instants is Micros, and also says how much later the clocks showed the same again, if they did.
+func (d Date) Instants(order Order, zone *time.Location) (first, shift int64, ok bool) {
 	if !d.Allows(order) {
-		return 0, false
+		return 0, 0, false
 	}
 	if d.Zoned {
 		zone = time.UTC
 	}
 	month, day := d.in(order)
-	return time.Date(d.year, time.Month(month), day, 0, 0, int(d.clock/time.Second)-d.offset, int(d.clock%time.Second), zone).UnixMicro(), true
+	t := time.Date(d.year, time.Month(month), day, 0, 0, int(d.clock/time.Second)-d.offset, int(d.clock%time.Second), zone)
+	if zone == time.UTC {
+		return t.UnixMicro(), 0, true
+	}
+	start, end := t.ZoneBounds()
+	if back := putBack(start); t.Sub(start) < back {
+		return t.Add(-back).UnixMicro(), back.Microseconds(), true
+	}
+	if back := putBack(end); back > 0 && end.Sub(t) <= back {
+		return t.UnixMicro(), back.Microseconds(), true
+	}
+	return t.UnixMicro(), 0, true
+}
+
+// putBack gives how far the clocks went back at a zone's change.
+func putBack(change time.Time) time.Duration {
+	if change.IsZero() {
+		return 0
+	}
+	_, before := change.Add(-time.Second).Zone()
+	_, after := change.Zone()
+	return time.Duration(max(before-after, 0)) * time.Second
 }
 
 // Parse reads a date, with or without a time of day and a zone, that exists in at least one order.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"holdout/internal/fold"
 	"holdout/schemas"
 	"holdout/schemas/value"
 )
@@ -32,6 +33,11 @@ func At(id schemas.EventID, micros int64) schemas.EventID {
 	return sum(binary.LittleEndian.AppendUint64(append(id[:], '@'), uint64(micros)))
 }
 
+// Marked gives the id of a row that differs from another with the same values only by the mark.
+func Marked(id schemas.EventID, mark string) schemas.EventID {
+	return sum(append(append(id[:], '#'), mark...))
+}
+
 // Rows hashes the rows of one file. It is for one goroutine.
 type Rows struct {
 	skip    string
@@ -52,26 +58,42 @@ func NewRows(kind schemas.SourceKind, entity, skip string) *Rows {
 	return &Rows{skip: skip, data: data, about: len(data)}
 }
 
-// Row hashes the cells as the file spells them, before any type is given to them.
-func (r *Rows) Row(names []string, cells []value.V) schemas.EventID {
+// Row hashes the cells under their folded names. In a partial row, an empty cell differs from none.
+func (r *Rows) Row(names []string, cells []value.V, partial bool) schemas.EventID {
 	if len(names) != len(r.names) || len(names) > 0 && &names[0] != &r.names[0] {
-		r.names, r.members = names, r.members[:0]
-		for _, at := range byName(names) {
-			if r.skip == "" || names[at] != r.skip {
-				r.members = append(r.members, member{at, xxh3.HashString(names[at])})
-			}
-		}
+		r.reshape(names)
 	}
 	data := r.data[:r.about]
 	for _, m := range r.members {
-		if cell := &cells[m.at]; cell.Kind() >= value.KindList {
+		switch cell := &cells[m.at]; cell.Kind() {
+		case value.KindAbsent:
+		case value.KindTime:
+			data = binary.LittleEndian.AppendUint64(append(binary.LittleEndian.AppendUint64(data, m.name), 0, 't'), uint64(cell.Micros()))
+		case value.KindList, value.KindObject:
 			data = appendValue(append(binary.LittleEndian.AppendUint64(data, m.name), 0), *cell)
-		} else if text := cell.String(); text != "" {
-			data = appendText(binary.LittleEndian.AppendUint64(data, m.name), text)
+		default:
+			if text := cell.String(); text != "" {
+				data = appendText(binary.LittleEndian.AppendUint64(data, m.name), text)
+			} else if partial {
+				data = append(binary.LittleEndian.AppendUint64(data, m.name), 0, 'n')
+			}
 		}
 	}
 	r.data = data
 	return sum(data)
+}
+
+func (r *Rows) reshape(names []string) {
+	r.names, r.members = names, r.members[:0]
+	folded := make([]string, len(names))
+	for at, name := range names {
+		folded[at] = fold.Name(name)
+	}
+	for _, at := range byName(folded) {
+		if r.skip == "" || names[at] != r.skip {
+			r.members = append(r.members, member{at, xxh3.HashString(folded[at])})
+		}
+	}
 }
 
 func byName(names []string) []int {
@@ -79,7 +101,7 @@ func byName(names []string) []int {
 	for i := range order {
 		order[i] = i
 	}
-	slices.SortFunc(order, func(a, b int) int { return strings.Compare(names[a], names[b]) })
+	slices.SortStableFunc(order, func(a, b int) int { return strings.Compare(names[a], names[b]) })
 	return order
 }
 

@@ -1,3 +1,4 @@
+// Package har reads the entries of HTTP archives.
 package har
 
 import (
@@ -17,6 +18,7 @@ import (
 	"holdout/ingest/internal/dates"
 	"holdout/internal/secret"
 	"holdout/schemas"
+	"holdout/schemas/value"
 )
 
 // Entry is a call as it was recorded, credentials included.
@@ -64,10 +66,15 @@ type parameter struct {
 	FileName string `json:"fileName"`
 }
 
+// IsEntry reports whether a record is an entry.
+func IsEntry(record value.V) bool {
+	return !record.Get("startedDateTime").IsAbsent() && record.Get("request").Kind() == value.KindObject
+}
+
 // Parse reads one entry. Its errors quote nothing that could be a credential.
-func Parse(raw Raw) (*Entry, error) {
+func Parse(data []byte) (*Entry, error) {
 	var e entry
-	if err := json.Unmarshal(raw.JSON, &e, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)); err != nil {
+	if err := json.Unmarshal(data, &e, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)); err != nil {
 		where := "it"
 		if semantic, ok := errors.AsType[*json.SemanticError](err); ok && semantic.JSONPointer != "" {
 			where = string(semantic.JSONPointer)
@@ -169,9 +176,18 @@ func (b body) bytes(headers schemas.Headers) ([]byte, error) {
 }
 
 func formOf(parameters []parameter) []byte {
-	parts := make([]string, len(parameters))
+	fields := make([]schemas.Pair, len(parameters))
 	for i, p := range parameters {
-		parts[i] = url.QueryEscape(p.Name) + "=" + url.QueryEscape(cmp.Or(p.FileName, p.Value))
+		fields[i] = schemas.Pair{Name: p.Name, Value: cmp.Or(p.FileName, p.Value)}
 	}
-	return []byte(strings.Join(parts, "&"))
+	return []byte(Form(fields))
+}
+
+// Form spells fields as a query or a form's body, in their order.
+func Form(fields []schemas.Pair) string {
+	parts := make([]string, len(fields))
+	for i, field := range fields {
+		parts[i] = url.QueryEscape(field.Name) + "=" + url.QueryEscape(field.Value)
+	}
+	return strings.Join(parts, "&")
 }

@@ -2,7 +2,6 @@ package layout
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -18,26 +17,13 @@ import (
 // Result is what one chunk of a file comes to. Converting into it again reuses its memory.
 type Result struct {
 	Batch rows.Batch
-	// Events lack their Position, and their ID is that of their content alone. Texts has the row of each.
+	// Events are not finished: their ID is that of their content alone. Texts has the row of each.
 	Events []schemas.Event
 	Texts  []string
 	// Unfit are the rows that are well formed, but lack the key or the time that the layout asks for.
 	Unfit   []input.Bad
 	Profile Profile
 	Found   []secret.Found
-}
-
-// reader reads the cells of one column in one chunk.
-type reader struct {
-	column
-	name      string
-	stats     *stats
-	eventTime bool
-
-	// A history repeats most cells from row to row.
-	lastRaw, last value.V
-	lastMicros    int64
-	lastIsTime    bool
 }
 
 // converter works on one chunk.
@@ -47,13 +33,14 @@ type converter struct {
 	scrubber *secret.Scrubber
 	sweep    bool
 
-	byName     map[string]*reader
-	names      []string
-	readers    []*reader
-	keyAt      []int
-	timeAt     int
-	withKey    []string // names, after that of a made key
-	anyTelling bool
+	byName       map[string]*reader
+	given, names []string // as the table spells them, and as the entity does
+	meanings     []value.V
+	readers      []*reader
+	keyAt        []int
+	timeAt       int
+	withKey      []string // names, after that of a made key
+	anyTelling   bool
 }
 
 func (l *Layout) newConverter(result *Result) *converter {
@@ -65,10 +52,11 @@ func (l *Layout) newConverter(result *Result) *converter {
 func (l *Layout) Convert(result *Result) {
 	c := l.newConverter(result)
 	ids := eventid.NewRows(l.Source.Kind, l.Source.Entity, l.Source.RowNumber)
+	wasRepeated := false
 	for i := range result.Batch.Rows {
 		row := &result.Batch.Rows[i]
 		c.prepare(row)
-		event := schemas.Event{ID: ids.Row(row.Names, row.Cells), Source: l.Source, Time: l.At, Line: row.Line}
+		event := schemas.Event{Source: l.Source, Time: l.At, Line: row.Line, Position: row.Position, Op: row.Op}
 		if cause, advice := c.check(row, &event); cause != "" {
 			result.Unfit = append(result.Unfit, input.Bad{Line: row.Line, Cause: cause, Advice: advice, Text: row.Text})
 			continue
@@ -77,34 +65,64 @@ func (l *Layout) Convert(result *Result) {
 			if row.Cells[at] != r.lastRaw {
 				c.read(r, row, at)
 			}
-			row.Cells[at] = r.last
+			row.Cells[at], c.meanings[at] = r.last, r.meaning
+		}
+		if event.ID = ids.Row(row.Names, c.meanings, row.Op == schemas.RowPartial); row.Op == schemas.RowDelete || row.Start != 0 || row.Salt != "" {
+			event.ID = eventid.Marked(event.ID, fmt.Sprintf("%d %d %s", row.Op, row.Start, row.Salt))
 		}
 		c.finish(row, &event)
-		if n := len(result.Events); n > 0 {
-			result.Profile.step(event.Key.Equal(result.Events[n-1].Key), result.Events[n-1].Time, event.Time)
+		isRepeated := c.placeInTime(row, &event)
+		if n := len(result.Events); n > 0 && !(wasRepeated && isRepeated) && row.Start == 0 {
+			result.Profile.step(&result.Events[n-1], &event)
 		}
+		wasRepeated = isRepeated
 		result.Events, result.Texts = append(result.Events, event), append(result.Texts, row.Text)
 	}
 	result.Found = c.scrubber.Found
 }
 
+// placeInTime moves a start, and a row of the second of two equal hours. It reports whether the row's local time came twice.
+func (c *converter) placeInTime(row *rows.Row, event *schemas.Event) bool {
+	if c.Source.Kind != schemas.SourceHistory {
+		return false
+	}
+	if row.Start != 0 {
+		if event.Source, row.Cells[c.timeAt] = c.Starts, value.Absent(); row.Start == rows.StartBefore {
+			event.Time--
+		}
+		return false
+	}
+	shift := c.readers[c.timeAt].lastShift
+	if shift == 0 {
+		return false
+	}
+	c.result.Profile.repeated = append(c.result.Profile.repeated, repeated{strings.Clone(event.Key.Key()), row.Position, event.Time, shift})
+	if c.secondHour[row.Position] {
+		event.Time += shift
+		row.Cells[c.timeAt] = value.Micros(event.Time)
+	}
+	return true
+}
+
 // prepare finds the row's readers and hashes its credentials.
 func (c *converter) prepare(row *rows.Row) {
-	if c.readers == nil || len(row.Names) != len(c.names) || len(row.Names) > 0 && &row.Names[0] != &c.names[0] {
-		c.reshape(row.Names)
+	if c.readers == nil || len(row.Names) != len(c.given) || len(row.Names) > 0 && &row.Names[0] != &c.given[0] {
+		c.given = row.Names
+		c.reshape(c.renamed(row.Names))
 	}
-	if c.json || c.anyTelling || secret.Suspect(row.Text) {
+	if row.Names = c.names; c.json || c.anyTelling || row.Text == "" || secret.Suspect(row.Text) {
 		row.Cells = c.scrubber.Value("", value.Object(row.Names, row.Cells)).Items()
 	}
 }
 
 func (c *converter) reshape(names []string) {
 	c.names, c.readers, c.keyAt, c.anyTelling = names, make([]*reader, len(names)), nil, false
+	c.meanings = make([]value.V, len(names))
 	for at, name := range names {
 		r := c.byName[name]
 		if r == nil {
 			r = &reader{name: name, stats: c.result.Profile.column(name), eventTime: c.isEventTime(name)}
-			r.column = c.column(name)
+			r.column, r.isKey, r.asText = c.column(name), slices.Contains(c.Source.Key, name), slices.Contains(c.options.Text, name)
 			c.byName[name] = r
 		}
 		c.readers[at], c.anyTelling = r, c.anyTelling || secret.Telling(name)
@@ -176,64 +194,4 @@ func (c *converter) finish(row *rows.Row, event *schemas.Event) {
 		}
 		event.Key = value.List(parts...)
 	}
-}
-
-// read takes a cell as evidence, and gives it its value. A cell that doesn't fit its column stays as it
-// is; the evidence then changes the layout, and the file is read again.
-func (c *converter) read(r *reader, row *rows.Row, at int) {
-	raw := row.Cells[at]
-	r.lastRaw, r.last, r.lastIsTime = raw, raw, false
-	var text string
-	var found cell
-	if c.json {
-		if found = classifyJSON(raw); raw.IsScalar() {
-			text = raw.String()
-		}
-		if found.class == classDate && !r.stats.saw(sawNonISO) && !isISO(text) {
-			r.stats.signs |= sawNonISO
-		}
-	} else {
-		text = strings.TrimSpace(raw.String())
-		found = classify(text, c.markers)
-	}
-	r.stats.observe(&found, text, row.Line, row.Quoted != nil && row.Quoted[at])
-	switch {
-	case found.class == classDate:
-		c.readDate(r, &found.date)
-	case r.eventTime && (found.class == classInt || found.class == classDecimal):
-		r.lastMicros, r.lastIsTime = dates.FromNumber(text, c.zone)
-	}
-	switch {
-	case r.keep:
-	case r.lastIsTime && r.kind == schemas.TypeTime:
-		r.last = value.Micros(r.lastMicros)
-	case c.json:
-	case found.class == classEmpty, found.marker&r.nulls != 0:
-		r.last = value.Null()
-	case found.value.IsScalar() && r.kind != "" && r.kind != schemas.TypeText:
-		r.last = found.value
-	}
-	if c.sweep {
-		r.last = c.key.Sweep(r.last)
-	}
-}
-
-func isISO(text string) bool {
-	_, ok := value.ParseTime(text)
-	return ok
-}
-
-func (c *converter) readDate(r *reader, date *dates.Date) {
-	r.lastMicros, r.lastIsTime = date.Micros(r.order, c.zone)
-	if c.Source.Kind == schemas.SourceHistory {
-		return
-	}
-	latest := func(order dates.Order) int64 {
-		if micros, ok := date.Micros(order, c.zone); ok {
-			return micros
-		}
-		return math.MinInt64
-	}
-	r.stats.latestDay = max(r.stats.latestDay, latest(dates.DayFirst))
-	r.stats.latestMonth = max(r.stats.latestMonth, latest(dates.MonthFirst))
 }

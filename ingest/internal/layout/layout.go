@@ -7,38 +7,29 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
+	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"holdout/ingest/internal/dates"
 	"holdout/ingest/internal/eventid"
 	"holdout/ingest/internal/input"
+	"holdout/ingest/internal/options"
 	"holdout/ingest/internal/rows"
+	"holdout/internal/fold"
 	"holdout/internal/secret"
 	"holdout/schemas"
 )
 
 const sampleSize = 4 << 20
 
-// Options are what the user said. What is left at its zero value is guessed.
-type Options struct {
-	As          schemas.SourceKind
-	Entity      string
-	Key         []string
-	Time        string
-	Actor       *string
-	At          *time.Time
-	Zone        string
-	Dates       dates.Order
-	NewestFirst *bool
-	Nulls, Text []string
-}
-
 // Layout is how one file is read.
 type Layout struct {
 	Source *schemas.Source
+	// Starts is the source of the rows that are marked as a start.
+	Starts *schemas.Source
 	// At is the time of an export's events.
 	At          int64
 	NewestFirst bool
@@ -49,15 +40,16 @@ type Layout struct {
 
 	path       string
 	json       bool
-	semicolons bool
-	options    Options
+	table      *rows.Table
+	options    options.Options
 	key        *secret.Key
 	markers    *markerSet
 	zone       *time.Location
 	kin        []*schemas.Source // earlier sources of the entity
 	profile    *Profile
 	columns    map[string]column
-	warnings   []string
+	renames    map[string]string
+	secondHour map[int64]bool // by the rows' positions
 
 	// While an export's key is only a guess, these are what to try if a later row refutes it.
 	nextKeys  []keyChoice
@@ -65,28 +57,36 @@ type Layout struct {
 	asHistory *roles
 }
 
-// Survey reads the start of a file. It gives nil for a file with no rows. earlier are the sources before it.
-func Survey(ctx context.Context, file *input.File, options Options, earlier []*schemas.Source, key *secret.Key) (*Layout, error) {
-	reader, err := rows.NewReader(file)
-	if err != nil {
-		return nil, err
+// Input is a table, and what is known before it is read.
+type Input struct {
+	Path    string
+	Table   *rows.Table
+	Options *options.Options
+	// Earlier are the sources before it.
+	Earlier []*schemas.Source
+	Key     *secret.Key
+}
+
+func (in Input) layout() *Layout {
+	return &Layout{
+		Source: &schemas.Source{Name: filepath.Base(in.Path)}, Guessed: map[string]string{},
+		path: in.Path, table: in.Table, json: in.Table.Typed, options: *in.Options, key: in.Key,
+		markers: newMarkerSet(in.Options.Nulls), zone: time.UTC, profile: &Profile{},
 	}
-	l := &Layout{
-		Source: &schemas.Source{Name: filepath.Base(file.Path)}, Guessed: map[string]string{},
-		path: file.Path, json: reader.Header == nil, options: options, key: key,
-		markers: newMarkerSet(options.Nulls), zone: time.UTC, profile: &Profile{},
-	}
-	s, err := l.takeSample(ctx, reader)
+}
+
+// Survey reads the first of a table's chunks. It gives nil for a table with no rows.
+func Survey(ctx context.Context, in Input, chunks iter.Seq2[rows.Chunk, error]) (*Layout, error) {
+	l := in.layout()
+	s, err := l.takeSample(ctx, chunks)
 	if err != nil || len(s.rows) == 0 {
 		return nil, err
 	}
-	if reader.Header != nil {
-		l.warnings, l.semicolons = reader.Header.Renamed, reader.Header.Delimiter == ';'
-	}
-	if err := l.chooseRoles(s, earlier); err != nil {
+	if err := l.chooseRoles(s, in.Earlier); err != nil {
 		return nil, err
 	}
-	if l.Source.Zone = options.Zone; options.Zone == "" && len(l.kin) > 0 {
+	l.Starts = &schemas.Source{Name: l.Source.Name, Kind: schemas.SourceExport, Entity: l.Source.Entity, Key: l.Source.Key, Starts: true}
+	if l.Source.Zone = l.options.Zone; l.options.Zone == "" && len(l.kin) > 0 {
 		l.Source.Zone = l.kin[len(l.kin)-1].Zone
 	}
 	if l.zone, err = time.LoadLocation(l.Source.Zone); err != nil {
@@ -107,18 +107,18 @@ func Survey(ctx context.Context, file *input.File, options Options, earlier []*s
 	return l, nil
 }
 
-func (l *Layout) takeSample(ctx context.Context, reader *rows.Reader) (*sample, error) {
+func (l *Layout) takeSample(ctx context.Context, chunks iter.Seq2[rows.Chunk, error]) (*sample, error) {
 	s, size := &sample{layout: l}, 0
 	var result Result
 	c := l.newConverter(&result)
 	l.profile = &result.Profile
 	var firstBad []input.Bad
-	for chunk, err := range reader.Chunks() {
+	for chunk, err := range chunks {
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}
 		var batch rows.Batch
-		reader.Parse(chunk, &batch)
+		chunk.Into(&batch)
 		for i := range batch.Rows {
 			c.survey(&batch.Rows[i])
 		}
@@ -129,7 +129,7 @@ func (l *Layout) takeSample(ctx context.Context, reader *rows.Reader) (*sample, 
 			firstBad = batch.Bad
 		}
 		s.rows, s.gaps = append(s.rows, batch.Rows...), s.gaps+len(batch.Bad)
-		if size += len(chunk.Text); size >= sampleSize && len(s.rows)+s.gaps > 0 {
+		if size += chunk.Size; size >= sampleSize && len(s.rows)+s.gaps > 0 {
 			break
 		}
 	}
@@ -169,12 +169,13 @@ func (l *Layout) fault(advice, format string, args ...any) error {
 func (l *Layout) decide(fallback dates.Order) {
 	l.decideColumns(fallback)
 	if l.Source.Kind == schemas.SourceExport {
-		l.At, l.NewestFirst = l.exportTime(), false
+		l.At, l.NewestFirst, l.Source.Full = l.exportTime(), false, l.options.Full
 		return
 	}
 	if l.NewestFirst = l.profile.newestFirst(); l.options.NewestFirst != nil {
 		l.NewestFirst = *l.options.NewestFirst
 	}
+	l.secondHour = l.profile.secondHour(l.NewestFirst)
 }
 
 // Evidence takes the profile of the whole file in place of the survey's.
@@ -185,11 +186,11 @@ func (l *Layout) Evidence(whole *Profile) { l.profile = whole }
 func (l *Layout) Settle(fallback dates.Order) (same bool, err error) {
 	before := *l
 	l.decide(fallback)
-	same = before.At == l.At && before.NewestFirst == l.NewestFirst
+	same = before.At == l.At && before.NewestFirst == l.NewestFirst && maps.Equal(before.secondHour, l.secondHour)
 	for name, s := range l.profile.columns {
 		same = same && before.column(name).readsAs(l.columns[name], s)
 	}
-	return same, l.ambiguity()
+	return same, l.Ambiguity(l.profile)
 }
 
 // exportTime is --at, or else the latest moment that the records show to have passed.
@@ -217,9 +218,8 @@ func (l *Layout) exportTime() int64 {
 
 // Finish gives an event of Convert its place and its final id. repeats counts the equal rows before it.
 func (l *Layout) Finish(event *schemas.Event, repeats uint32) {
-	event.ID, event.Position = eventid.Repeat(event.ID, repeats), event.Line
-	if l.NewestFirst {
-		event.Position = -event.Line
+	if event.ID = eventid.Repeat(event.ID, repeats); l.NewestFirst {
+		event.Position = -event.Position
 	}
 	if l.MadeKey {
 		event.Key = madeKey(event.ID)
@@ -228,7 +228,13 @@ func (l *Layout) Finish(event *schemas.Event, repeats uint32) {
 	if l.Source.Kind == schemas.SourceExport {
 		event.ID = eventid.At(event.ID, l.At)
 	}
+	if l.Source.Full { // so that it holds all its records, even if a partial export of that moment has them
+		event.ID = eventid.Marked(event.ID, "full")
+	}
 }
+
+// UseKey takes the workspace's key as it has been loaded anew.
+func (l *Layout) UseKey(key *secret.Key) { l.key = key }
 
 // Quotable reports whether a row's text can be shown once its named values are scrubbed. In CSV the
 // names are in the header, so a column of credentials can't be found in a malformed row.
@@ -236,13 +242,14 @@ func (l *Layout) Quotable() bool {
 	return l.json || !slices.ContainsFunc(l.profile.names, secret.Telling)
 }
 
-// find gives the column that the user means, forgiving letter case and spaces around it.
+// find gives the column that the user means, forgiving letter case and spacing.
 func (l *Layout) find(flag, name string) (string, error) {
 	names := l.profile.names
 	if slices.Contains(names, name) {
 		return name, nil
 	}
-	if i := slices.IndexFunc(names, func(n string) bool { return strings.EqualFold(n, strings.TrimSpace(name)) }); i >= 0 {
+	wanted := fold.Name(cmp.Or(l.table.Says.Aliases[name], name))
+	if i := slices.IndexFunc(names, func(n string) bool { return fold.Name(n) == wanted }); i >= 0 {
 		return names[i], nil
 	}
 	advice := fmt.Sprintf("the columns are %.80q", names[:min(len(names), 60)])

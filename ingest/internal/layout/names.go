@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"holdout/ingest/internal/input"
 )
 
 // Conventions of naming only rank the columns that the evidence allows.
@@ -40,18 +42,28 @@ var (
 	changeActor = named(`(updat|modif|chang|edit)\w* (by|user)( id| name)?$|^(actor|performer|editor|modifier|updater|who|by)( id| name)?$`)
 	anyActor    = named(`^(org )?(user|username|resource|author|agent|operator)( id| name)?$`)
 
-	fieldName  = named(`^(field|attribute|property)( name)?$`)
-	fieldValue = named(`^(new ?value|value|to ?string|to value)$`)
-
 	historyFile = regexp.MustCompile(`(?i)(^|_)((event|audit|change)_?)?(logs?|history|audits?|events|changes|trail)$`)
-	fileEnding  = regexp.MustCompile(`(?i)(\.(gz|csv|tsv|psv|tab|txt|jsonl|ndjson|json|log))+$`)
+	fileEnding  = regexp.MustCompile(`(?i)(\.(gz|zst|zstd|csv|tsv|psv|tab|txt|jsonl|ndjson|json|log|xlsx|xlsm|xes|xml|parquet|pq|snappy))+$`)
 	fileCopy    = regexp.MustCompile(`(?i)( ?\(\d+\)|[ _-]+copy|[ ._-]+(19|20)\d\d[._-]?[01]\d([._-]?[0-3]\d([T _-][\d:._-]+Z?)?)?)+$`)
+	partFile    = regexp.MustCompile(`(?i)^(part|chunk|page|data)[_-]?\d`)
 	notInEntity = regexp.MustCompile(`[^\pL\pN_]+`)
 )
 
-// stem makes an entity's name of a file's: "issue list (1).csv.gz" gives issue_list.
-func stem(path string) string {
-	name := fileEnding.ReplaceAllString(filepath.Base(path), "")
+// stem makes an entity's name of a table's or a file's: "issue list (1).csv.gz" gives issue_list, and so
+// does "issue list/part-0001.parquet".
+func (l *Layout) stem() string {
+	name := fileEnding.ReplaceAllString(filepath.Base(l.path), "")
+	if folder := filepath.Dir(l.path); partFile.MatchString(name) && folder != "." {
+		for strings.Contains(filepath.Base(folder), "=") { // a partition's
+			folder = filepath.Dir(folder)
+		}
+		name = filepath.Base(folder)
+	}
+	if l.table.Name != "" {
+		name = l.table.Name
+	} else if l.path == input.Stdin {
+		name = ""
+	}
 	for _, tried := range []string{fileCopy.ReplaceAllString(name, ""), name} {
 		if tried = strings.Trim(notInEntity.ReplaceAllString(tried, "_"), "_"); tried != "" {
 			return tried

@@ -5,9 +5,6 @@ import (
 	"slices"
 )
 
-// MaxNulls is how many null markers a user may name.
-const MaxNulls = 64
-
 var (
 	// sureMarkers are hardly ever values. The doubtful ones are null only on evidence.
 	sureMarkers     = []string{`\N`, "NULL", "null", "(null)", "<null>", "NaN", "nan", "NaT", "<NA>", "#N/A"}

@@ -1,10 +1,13 @@
 package layout
 
 import (
+	"cmp"
 	"math"
 	"strings"
 
 	"holdout/ingest/internal/dates"
+	"holdout/ingest/internal/numbers"
+	"holdout/schemas"
 	"holdout/schemas/value"
 )
 
@@ -17,6 +20,7 @@ const (
 	classBool
 	classInt
 	classDecimal
+	classStyled // a number such as 1,200.50 or 12,5
 	classDate
 	classText
 	classNested
@@ -24,15 +28,21 @@ const (
 )
 
 // sign is something seen in at least one cell of a column.
-type sign uint16
+type sign uint32
 
 const (
-	sawWord         sign = 1 << iota // text with no digit
-	sawNonCode                       // text that isn't a few capitals
-	sawNonSymbol                     // text of more than two bytes
-	sawBareText                      // text that isn't in needless quotes
-	sawProse                         // text that isn't a number with separators
-	sawPlainDecimal                  // a decimal that can't be a whole number with a thousands point, as 1.200 can
+	sawWord          sign = 1 << iota // text with no digit
+	sawNonCode                        // text that isn't a few capitals
+	sawNonSymbol                      // text of more than two bytes
+	sawBareText                       // text that isn't in needless quotes
+	sawProse                          // text that isn't a number with separators
+	sawPointOnly                      // a number that can't have a decimal comma
+	sawCommaOnly                      // one that can't have a decimal point
+	sawDoubtfulComma                  // one of those that doesn't look like an amount of money
+	sawPointFraction
+	sawCommaFraction
+	sawSpaced
+	sawTwoSymbols
 	sawOpenDate
 	sawShortYear
 	sawZoneless
@@ -61,6 +71,9 @@ type stats struct {
 	latestDay            int64 // the latest date, read day first
 	latestMonth          int64
 	firstText, ambiguous witness
+
+	openNumber witness // a number that each decimal mark reads differently
+	symbol     rune
 }
 
 func newStats() *stats { return &stats{latestDay: math.MinInt64, latestMonth: math.MinInt64} }
@@ -87,6 +100,10 @@ func (s *stats) merge(later *stats) {
 	s.latestDay, s.latestMonth = max(s.latestDay, later.latestDay), max(s.latestMonth, later.latestMonth)
 	s.firstText.note(later.firstText.line, later.firstText.text)
 	s.ambiguous.note(later.ambiguous.line, later.ambiguous.text)
+	s.openNumber.note(later.openNumber.line, later.openNumber.text)
+	if s.symbol = cmp.Or(s.symbol, later.symbol); later.symbol != 0 && later.symbol != s.symbol {
+		s.signs |= sawTwoSymbols
+	}
 }
 
 // Profile is the evidence from some rows of a file.
@@ -95,6 +112,9 @@ type Profile struct {
 	columns map[string]*stats
 	// These count neighbouring rows whose time rises or falls: of one record, and of any.
 	recordUp, recordDown, up, down int64
+	// These are the first lines where a record's time steps as it could at the end of daylight saving.
+	upAtNight, downAtNight int64
+	repeated               []repeated
 }
 
 func (p *Profile) column(name string) *stats {
@@ -118,20 +138,27 @@ func (p *Profile) Merge(later *Profile) {
 	p.recordDown += later.recordDown
 	p.up += later.up
 	p.down += later.down
+	p.upAtNight, p.downAtNight = cmp.Or(p.upAtNight, later.upAtNight), cmp.Or(p.downAtNight, later.downAtNight)
+	p.repeated = append(p.repeated, later.repeated...)
 }
 
 // Width is the number of distinct column names.
 func (p *Profile) Width() int { return len(p.names) }
 
-func (p *Profile) step(sameRecord bool, before, after int64) {
-	up, down := &p.up, &p.down
-	if sameRecord {
-		up, down = &p.recordUp, &p.recordDown
+func (p *Profile) step(before, after *schemas.Event) {
+	if before.Time == after.Time {
+		return
 	}
-	if after > before {
-		*up++
-	} else if after < before {
-		*down++
+	steps, recordSteps, atNight := &p.up, &p.recordUp, &p.upAtNight
+	if after.Time < before.Time {
+		steps, recordSteps, atNight = &p.down, &p.recordDown, &p.downAtNight
+	}
+	if !after.Key.Equal(before.Key) {
+		*steps++
+		return
+	}
+	if *recordSteps++; *atNight == 0 && couldRepeat(before.Time, after.Time) {
+		*atNight = after.Line
 	}
 }
 
@@ -150,6 +177,7 @@ type cell struct {
 	marker uint64
 	value  value.V
 	date   dates.Date
+	styled numbers.Number
 }
 
 // classify reads a CSV cell, which the caller has trimmed.
@@ -170,7 +198,13 @@ func classify(text string, markers *markerSet) cell {
 			return cell{class: classBool, value: value.Bool(yes)}
 		}
 	}
-	return classifyDate(text)
+	if date, ok := dates.Parse(text); ok {
+		return cell{class: classDate, date: date}
+	}
+	if styled, ok := numbers.Parse(text); ok && styled.Point != text {
+		return cell{class: classStyled, styled: styled}
+	}
+	return cell{class: classText}
 }
 
 func classifyDate(text string) cell {
@@ -222,9 +256,10 @@ func (s *stats) observe(c *cell, text string, line int64, quoted bool) {
 			s.bareMarkers |= c.marker
 		}
 	case classDecimal:
-		if digits := strings.TrimPrefix(text, "-"); len(digits) > 7 || digits[0] == '0' || strings.IndexByte(digits, '.') != len(digits)-4 {
-			s.signs |= sawPlainDecimal
-		}
+		s.observeDecimal(text, line)
+	case classStyled:
+		s.observeNumber(c.styled, text, line)
+		s.observeText(text, quoted)
 	case classText:
 		s.firstText.note(line, text)
 		s.observeText(text, quoted)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"holdout/internal/fold"
 	"holdout/schemas"
 	"holdout/schemas/value"
 )
@@ -16,14 +17,12 @@ type roles struct {
 }
 
 func (l *Layout) chooseRoles(s *sample, earlier []*schemas.Source) error {
-	if err := l.refuseOtherShapes(s); err != nil {
-		return err
-	}
 	if err := l.resolveOptions(); err != nil {
 		return err
 	}
 	l.Source.Digest = s.digest()
 	l.chooseEntity(earlier)
+	l.followNames(s)
 	if err := l.inherit(); err != nil {
 		return err
 	}
@@ -45,35 +44,6 @@ func (l *Layout) chooseRoles(s *sample, earlier []*schemas.Source) error {
 	}
 	l.chooseRowNumber(s)
 	return nil
-}
-
-// refuseOtherShapes stops files that are rows, but not whole records, unless --as insists.
-func (l *Layout) refuseOtherShapes(s *sample) error {
-	names := l.profile.names
-	has := func(all ...string) bool {
-		return !slices.ContainsFunc(all, func(name string) bool { return !slices.Contains(names, name) })
-	}
-	what := ""
-	switch {
-	case l.options.As != "":
-	case !l.json && slices.ContainsFunc(names, fieldName.fits) && slices.ContainsFunc(names, fieldValue.fits) && slices.ContainsFunc(names, anyTime.fits):
-		what = "a history with one row for each changed field"
-	case !l.json:
-	case has("op", "after"), has("schema", "payload"):
-		what = "a stream of change-data-capture events"
-	case has("jsonrpc"), has("resourceSpans"), has("role", "content"), has("messages") && len(names) <= 3, has("request", "response"):
-		what = "a log of calls"
-	case len(s.rows) == 1 && slices.ContainsFunc(s.rows[0].Cells, holdsRecords) && !slices.ContainsFunc(names, anyID.fits):
-		what = "one JSON document with the records nested in it"
-	}
-	if what == "" {
-		return nil
-	}
-	return l.fault("make it one whole record a row or, if it is that already, give --as", "the file looks like %s, which Holdout doesn't read", what)
-}
-
-func holdsRecords(v value.V) bool {
-	return slices.ContainsFunc(v.Items(), func(item value.V) bool { return item.Kind() == value.KindObject })
 }
 
 // resolveOptions turns the columns that the user named into the file's own spellings.
@@ -114,20 +84,40 @@ func (l *Layout) resolveOptions() (err error) {
 	}
 	switch l.Source.Key, l.Source.Kind = l.options.Key, given.As; {
 	case given.As != "":
+	case l.table.Says.Kind != "":
+		l.Source.Kind, l.Guessed["as"] = l.table.Says.Kind, l.table.Says.Why
 	case given.At != nil:
 		l.Source.Kind, l.Guessed["as"] = schemas.SourceExport, "--at is given"
 	case given.Time != "":
 		l.Source.Kind, l.Guessed["as"] = schemas.SourceHistory, "--time is given"
 	}
+	l.believeFormat()
 	return nil
+}
+
+// believeFormat takes from the format the roles that the user didn't give.
+func (l *Layout) believeFormat() {
+	says := l.table.Says
+	if l.Source.Key == nil && len(says.Key) > 0 {
+		l.Source.Key, l.Guessed["key"] = says.Key, says.Why
+	}
+	if l.Source.Time == "" && says.Time != "" {
+		l.Source.Time, l.Guessed["time"] = says.Time, says.Why
+	}
+	if l.options.Actor == nil && says.Actor != nil && (*says.Actor == "" || l.profile.columns[*says.Actor] != nil) {
+		l.options.Actor, l.Source.Actor, l.Guessed["actor"] = says.Actor, *says.Actor, says.Why
+	}
+	l.options.NewestFirst, l.Source.Map = cmp.Or(l.options.NewestFirst, says.NewestFirst), says.Map
 }
 
 // chooseEntity also finds the entity's earlier sources.
 func (l *Layout) chooseEntity(earlier []*schemas.Source) {
 	name := l.options.Entity
 	sameName := func(source *schemas.Source) bool { return strings.EqualFold(source.Entity, name) } // as SQL has it
-	if name == "" {
-		name, l.Guessed["entity"] = stem(l.path), "the file's name"
+	if name == "" && l.table.Name != "" {
+		name, l.Guessed["entity"] = l.stem(), "its name in the file"
+	} else if name == "" {
+		name, l.Guessed["entity"] = l.stem(), "the file's name"
 		for _, source := range slices.Backward(earlier) {
 			if !slices.ContainsFunc(earlier, sameName) && l.continues(source) {
 				name, l.Guessed["entity"] = source.Entity, "as in "+source.Name
@@ -135,7 +125,7 @@ func (l *Layout) chooseEntity(earlier []*schemas.Source) {
 		}
 	}
 	for _, source := range earlier {
-		if sameName(source) {
+		if sameName(source) && !source.Starts {
 			name, l.kin = source.Entity, append(l.kin, source)
 		}
 	}
@@ -144,19 +134,26 @@ func (l *Layout) chooseEntity(earlier []*schemas.Source) {
 
 // continues reports whether the file is more of a history, or an export that the log has under another name.
 func (l *Layout) continues(source *schemas.Source) bool {
-	if l.Source.Kind != "" && l.Source.Kind != source.Kind || l.Source.Key != nil && !slices.Equal(l.Source.Key, source.Key) {
+	alike := func(a, b string) bool { return fold.Name(a) == fold.Name(b) }
+	if l.Source.Kind != "" && l.Source.Kind != source.Kind || l.Source.Key != nil && !slices.EqualFunc(l.Source.Key, source.Key, alike) {
 		return false
 	}
 	if source.Kind == schemas.SourceExport {
 		return source.Number > 0 && source.Digest == l.Source.Digest
 	}
-	shared := 0
+	shared, here := 0, map[string]bool{}
+	for _, name := range l.profile.names {
+		here[fold.Name(name)] = true
+	}
 	for _, c := range source.Columns {
-		if l.profile.columns[c.Name] != nil {
+		if here[fold.Name(c.Name)] {
 			shared++
 		} else if c.Name == source.Time || slices.Contains(source.Key, c.Name) {
 			return false
 		}
+	}
+	if l.Source.Map != nil && source.Map != nil { // which fields changed differs from file to file
+		return shared > len(source.Key)+2
 	}
 	return shared*5 >= max(len(source.Columns), l.profile.Width())*4
 }

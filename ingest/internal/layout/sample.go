@@ -53,7 +53,7 @@ func (s *sample) rowIDs() []schemas.EventID {
 	hasher := eventid.NewRows("", "", rows.UnnamedFirst)
 	ids := make([]schemas.EventID, len(s.rows))
 	for i, row := range s.rows {
-		ids[i] = hasher.Row(row.Names, row.Cells)
+		ids[i] = hasher.Row(row.Names, row.Cells, false)
 	}
 	return ids
 }
@@ -88,7 +88,7 @@ func (s *sample) numbersRows(name string) bool {
 func (s *sample) couldBeKey(name string, texts []string) bool {
 	st := s.stats(name)
 	return st.counts[classNested]+st.counts[classBool] == 0 && 2*st.counts[classDate] < st.values() && !secret.Telling(name) &&
-		(st.counts[classDecimal] == 0 || anyID.fits(name)) && (!rowNumber.fits(name) || !s.numbersRows(name) && name != rows.UnnamedFirst || st.counts[classInt] == 0) &&
+		(st.counts[classDecimal]+st.counts[classStyled] == 0 || anyID.fits(name)) && (!rowNumber.fits(name) || !s.numbersRows(name) && name != rows.UnnamedFirst || st.counts[classInt] == 0) &&
 		!slices.ContainsFunc(texts, func(text string) bool { return len(text) > 200 })
 }
 
@@ -194,6 +194,9 @@ func points(condition bool, n float64) float64 {
 
 func (s *sample) historyKey() []string {
 	entity := historyFile.ReplaceAllString(s.layout.Source.Entity, "")
+	if s.layout.table.Says.KeyByName {
+		return s.keyByName(entity)
+	}
 	distinct, mostRepeating := map[string]int{}, 1
 	for _, name := range s.names() {
 		if idScore(name, entity) == 0 && !s.isFirst(name) || changeActor.fits(name) || eventID.fits(name) || name == s.layout.Source.Actor {
@@ -221,6 +224,18 @@ func (s *sample) historyKey() []string {
 	return []string{name}
 }
 
+// keyByName takes a column that is named like the entity's own key, or else a first one that is named like any.
+func (s *sample) keyByName(entity string) []string {
+	name := best(s.names(), func(name string) float64 {
+		score := idScore(name, entity)
+		return points(score >= conventionalID || score > 0 && s.isFirst(name) && !eventID.fits(name), float64(score))
+	})
+	if name == "" {
+		return nil
+	}
+	return []string{name}
+}
+
 // mostly allows for a few bad rows, which are to be reported as such.
 func mostly(texts []string, good func(string) bool) bool {
 	bad := 0
@@ -237,7 +252,7 @@ func (s *sample) timeScore(name string, previous []int) float64 {
 	if st.counts[classDate] == 0 && !byName {
 		return 0
 	}
-	times, order := make([]int64, 0, len(s.rows)), cmp.Or(st.order(), s.layout.options.Dates)
+	times, order := make([]int64, 0, len(s.rows)), cmp.Or(st.order(), s.layout.givenOrder())
 	if !mostly(s.texts(name), func(text string) bool {
 		date, ok := dates.Parse(text)
 		micros, _ := date.Micros(order, time.UTC)
@@ -298,7 +313,7 @@ func (s *sample) isHistory(r roles) bool {
 		return false
 	}
 	entity := s.layout.Source.Entity
-	namedSo := historyFile.MatchString(stem(s.layout.path)) || s.layout.Source.Actor != "" || slices.ContainsFunc(s.names(), eventID.fits)
+	namedSo := historyFile.MatchString(s.layout.stem()) || s.layout.Source.Actor != "" || slices.ContainsFunc(s.names(), eventID.fits)
 	previous, _ := s.previous(r.key)
 	ids, changes := s.rowIDs(), false
 	for i, before := range previous {

@@ -108,7 +108,7 @@ func unquote(text string) (field, rest string) {
 			return text, ""
 		}
 		if at += quote; !strings.HasPrefix(text[at:], `""`) {
-			return strings.ReplaceAll(text[:at], `""`, `"`), text[at+1:]
+			return strings.ReplaceAll(strings.ReplaceAll(text[:at], `""`, `"`), "\r\n", "\n"), text[at+1:]
 		}
 	}
 }
@@ -122,43 +122,36 @@ func unpad(cells []value.V, row string) {
 	}
 }
 
-func isBlank(cells []value.V) bool {
-	return !slices.ContainsFunc(cells, func(cell value.V) bool { return strings.TrimSpace(cell.String()) != "" })
-}
-
-func (h *Header) parse(chunk Chunk, batch *Batch) {
-	clean := utf8.ValidString(chunk.Text)
-	next := chunk.Line
-	for text := chunk.Text; text != ""; {
+func (d *dialect) parse(text string, next int64, batch *Batch) {
+	clean := utf8.ValidString(text)
+	for text != "" {
 		start, line := len(batch.cells), next
-		r := split(text, h.Delimiter, batch.cells)
+		r := split(text, d.delimiter, batch.cells)
 		raw := text[:len(text)-len(r.rest)]
 		if text, next = r.rest, next+1; r.quoted != nil {
 			next = line + int64(strings.Count(raw, "\n"))
 		}
 		raw = strings.TrimRight(raw, "\r\n")
-		cells := r.cells[start:]
-		if h.padded {
-			unpad(cells, raw)
+		row := Row{Line: line, Position: line, Cells: slices.Clip(r.cells[start:]), Quoted: r.quoted, Text: raw}
+		if d.padded {
+			unpad(row.Cells, raw)
+		}
+		bad := func(cause, advice string) {
+			batch.Bad = append(batch.Bad, input.Bad{Line: line, Text: raw, Cause: cause, Advice: advice})
 		}
 		switch {
-		case isBlank(cells) || raw == "\x1a":
-			batch.Blank++
+		case IsBlank(row.Cells) || raw == "\x1a":
+			batch.Skip("blank")
 		case !clean && !utf8.ValidString(raw):
-			batch.Bad = append(batch.Bad, notUTF8(line, raw))
+			bad("the row is not UTF-8 text, unlike those before it", "save the file as UTF-8, or give --encoding")
 		case r.stray:
-			batch.Bad = append(batch.Bad, input.Bad{Line: line, Text: raw, Cause: "text follows a field's closing quote", Advice: `write a quote inside quotes as ""`})
-		case len(cells) != len(h.Names):
-			batch.Bad = append(batch.Bad, h.wrongWidth(line, raw, len(cells)))
-		case strings.TrimPrefix(raw, "\ufeff") == h.text:
-			batch.Bad = append(batch.Bad, input.Bad{Line: line, Text: raw, Cause: "the header is repeated here", Advice: "give joined files one by one"})
+			bad("text follows a field's closing quote", `write a quote inside quotes as ""`)
+		case strings.TrimPrefix(raw, "\ufeff") == d.headerText:
+			bad("the header is repeated here", "give joined files one by one")
+		case !d.Fit(&row):
+			bad(fmt.Sprintf("the row has %d fields, and the header on line %d has %d", len(row.Cells), d.Line, len(d.Names)), "")
 		default:
-			batch.cells = r.cells
-			batch.Rows = append(batch.Rows, Row{Line: line, Names: h.Names, Cells: slices.Clip(cells), Quoted: r.quoted, Text: raw})
+			batch.cells, batch.Rows = r.cells, append(batch.Rows, row)
 		}
 	}
-}
-
-func (h *Header) wrongWidth(line int64, raw string, fields int) input.Bad {
-	return input.Bad{Line: line, Text: raw, Cause: fmt.Sprintf("the row has %d fields, and the header on line %d has %d", fields, h.line, len(h.Names))}
 }

@@ -7,142 +7,141 @@ import (
 	"unicode/utf8"
 
 	"holdout/ingest/internal/dates"
+	"holdout/ingest/internal/input"
 	"holdout/schemas/value"
 )
 
-// Header is a CSV file's first row that isn't blank.
+const (
+	// TopRows is how many rows, blank ones aside, the header is looked for in.
+	TopRows = 60
+	// UnnamedFirst is the name of a first column that has none.
+	UnnamedFirst = "column_1"
+)
+
+// Header is the row of column names in CSV or a sheet.
 type Header struct {
+	Line int64
 	// Names are distinct, even ignoring case, as SQL needs them.
-	Names     []string
-	Delimiter byte
-	// Renamed says which names are not as in the file, and why.
-	Renamed []string
+	Names []string
+	// Notes say which lines above it are left out, and which names are not as in the file.
+	Notes []string
 
-	line int64
-	text string
-	// padded says that the file is written "a, b, c".
-	padded bool
+	// A column with no name exists only in rows that have a value in such a column.
+	unnamed []int
+	named   []string
 }
 
-// UnnamedFirst is the name of a first column that has none.
-const UnnamedFirst = "column_1"
-
-// guessDelimiter takes the one that splits the first rows most evenly, and then into the most fields.
-func guessDelimiter(head string) byte {
-	best, bestEven, bestFields := byte(','), 0, 0
-	for _, delimiter := range []byte(",;\t|") {
-		fields, even := 0, 0
-		for n, text := 0, head; n < 20 && text != ""; {
-			r := split(text, delimiter, nil)
-			if text = r.rest; isBlank(r.cells) {
-				continue
-			}
-			if n++; n == 1 {
-				fields = len(r.cells)
-			}
-			if len(r.cells) == fields && fields > 1 && !r.stray {
-				even++
-			}
-		}
-		if even > bestEven || even == bestEven && even > 0 && fields > bestFields {
-			best, bestEven, bestFields = delimiter, even, fields
-		}
-	}
-	return best
+// IsBlank reports whether no cell holds more than spaces.
+func IsBlank(cells []value.V) bool {
+	return !slices.ContainsFunc(cells, func(cell value.V) bool { return strings.TrimSpace(cell.String()) != "" })
 }
 
-func (r *Reader) readHeader() error {
-	h := &Header{Delimiter: guessDelimiter(r.file.Head)}
-	r.Header = h
-	for {
-		if r.first.Text == "" {
-			var err error
-			if r.first, err = r.next(); err != nil || r.first.Text == "" {
-				return err
-			}
-		}
-		row := split(r.first.Text, h.Delimiter, nil)
-		raw := r.first.Text[:len(r.first.Text)-len(row.rest)]
-		h.line, h.text = r.first.Line, strings.TrimRight(raw, "\r\n")
-		r.first = Chunk{Text: row.rest, Line: h.line + int64(strings.Count(raw, "\n"))}
-		if isBlank(row.cells) {
-			continue
-		}
-		if cause, advice := h.check(row); cause != "" {
-			return r.fault(h.line, cause, advice)
-		}
-		h.name(row.cells)
-		h.padded = len(row.cells) > 1 && strings.Count(h.text, string(h.Delimiter)+" ") >= len(row.cells)-1
-		return nil
-	}
+// tidy takes out the spaces and line breaks that a name has by accident.
+func tidy(cell value.V) string {
+	return strings.Join(strings.Fields(strings.ReplaceAll(cell.String(), "\ufeff", "")), " ")
 }
 
-// check refuses a first row that is no header, which would otherwise cost a record or misname all of them.
-func (h *Header) check(row record) (cause, advice string) {
-	named, data := 0, 0
-	for _, cell := range row.cells {
+// look counts a row's cells that hold anything, and says whether they look like values and not like names.
+func look(row Row) (filled int, isData bool) {
+	data, dated := 0, false
+	for _, cell := range row.Cells {
 		text := strings.TrimSpace(cell.String())
-		_, number := value.Number(text)
+		_, number := value.Number(strings.Replace(text, ",", ".", 1))
 		date, isDate := dates.Parse(text)
-		if text != "" {
-			named++
+		if dated = dated || isDate; text != "" {
+			filled++
 		}
 		if number || isDate && date.HasClock {
 			data++
 		}
 	}
-	switch {
-	case !utf8.ValidString(h.text):
-		bad := notUTF8(0, "")
-		return bad.Cause, bad.Advice
-	case row.stray:
-		return "text follows a closing quote in the header", `write a quote inside quotes as ""`
-	case len(row.cells) > MaxColumns:
-		return fmt.Sprintf("the header has more than %d columns", MaxColumns), ""
-	case isTitle(row, named, h.Delimiter):
-		return "this line looks like a title or a comment, not a header", "delete the lines above the column names"
-	case 2*data >= named || hasDate(row.cells) && data > 0:
-		return "the first row looks like data, not a header", "add a line of column names above it"
-	}
-	return "", ""
+	return filled, 2*data >= filled || dated && data > 0
 }
 
-func hasDate(cells []value.V) bool {
-	return slices.ContainsFunc(cells, func(cell value.V) bool { _, ok := dates.Parse(cell.String()); return ok })
+// isTitle reports whether a row could be a title or a remark above a header of so many names.
+func isTitle(row Row, names int) bool {
+	filled, isData := look(row)
+	first := strings.TrimSpace(row.Cells[0].String())
+	return names > 2*filled || filled < names && (isData || filled == 1 && first != "" || strings.HasSuffix(first, ":")) ||
+		strings.HasPrefix(first, "# ") && filled != names
 }
 
-// isTitle reports whether a row with few names stands above one that is full of words.
-func isTitle(row record, named int, delimiter byte) bool {
-	for n, text := 0, row.rest; n < 10 && text != ""; n++ {
-		if len(row.cells) == 1 { // the delimiter is then only the default
-			delimiter = guessDelimiter(text)
-		}
-		next := split(text, delimiter, nil)
-		text = next.rest
-		words := 0
-		for _, cell := range next.cells {
-			if _, number := value.Number(cell.String()); !number && strings.TrimSpace(cell.String()) != "" {
-				words++
-			}
-		}
-		if words > 2*named || named == 1 && words > 1 && row.cells[0].String() != "" {
-			return true
+// FindHeader picks the header among the top rows of a table, and gives its place in them. line is 0 unless the
+// user has named it. There is no header if there are no rows.
+func FindHeader(top []Row, line int) (h *Header, at int, bad *input.Bad) {
+	if len(top) == 0 {
+		return nil, 0, nil
+	}
+	for i, row := range top {
+		names, isData := look(row)
+		if !isData && !slices.ContainsFunc(top[:i], func(above Row) bool { return !isTitle(above, names) }) {
+			at = i
 		}
 	}
-	return false
+	if line > 0 {
+		if at = slices.IndexFunc(top, func(row Row) bool { return row.Line == int64(line) }); at < 0 {
+			return nil, 0, &input.Bad{Line: int64(line), Cause: fmt.Sprintf("--header-line names a line that is blank, or not among the first %d", TopRows)}
+		}
+	}
+	row := top[at]
+	switch _, isData := look(row); {
+	case !utf8.ValidString(row.Text):
+		return nil, 0, &input.Bad{Line: row.Line, Cause: "the header is not UTF-8 text", Advice: "save the file as UTF-8, or give --encoding"}
+	case len(row.Cells) > MaxColumns:
+		return nil, 0, &input.Bad{Line: row.Line, Cause: fmt.Sprintf("the header has more than %d columns", MaxColumns)}
+	case isData && line == 0: // it would cost a record, and misname all the others
+		return nil, 0, &input.Bad{Line: row.Line, Cause: "the first row looks like data, not a header", Advice: "add a line of column names above it, or point to that line with --header-line"}
+	}
+	h = &Header{Line: row.Line}
+	if at > 0 && line == 0 {
+		h.Notes = []string{fmt.Sprintf("line %d is taken as the header, and what is above it as a title; if that is wrong, give --header-line", row.Line)}
+	}
+	h.name(row.Cells)
+	return h, at, nil
+}
+
+// Fit names the row's cells, or reports that it has too few or too many. Empty cells past the names don't count.
+func (h *Header) Fit(row *Row) bool {
+	width := len(h.Names)
+	if len(row.Cells) == width && h.unnamed == nil {
+		row.Names = h.Names
+		return true
+	}
+	for i := len(row.Cells); i < width; i++ {
+		if !slices.Contains(h.unnamed, i) {
+			return false
+		}
+	}
+	if len(row.Cells) > width && !IsBlank(row.Cells[width:]) {
+		return false
+	}
+	width = min(width, len(row.Cells))
+	row.Names, row.Cells = h.Names[:width], row.Cells[:width:width]
+	if slices.ContainsFunc(h.unnamed, func(at int) bool { return at < width && !IsBlank(row.Cells[at:at+1]) }) {
+		return true
+	}
+	for _, at := range slices.Backward(h.unnamed) {
+		if at < width {
+			row.Cells = slices.Delete(row.Cells, at, at+1)
+		}
+		if at < len(row.Quoted) {
+			row.Quoted = slices.Delete(row.Quoted, at, at+1)
+		}
+	}
+	row.Names = h.named
+	return true
 }
 
 func (h *Header) name(cells []value.V) {
 	given, taken := map[string]bool{}, map[string]bool{}
 	for _, cell := range cells {
-		given[strings.ToLower(strings.TrimSpace(cell.String()))] = true
+		given[strings.ToLower(tidy(cell))] = true
 	}
 	for i, cell := range cells {
-		base := strings.TrimSpace(cell.String())
-		why := fmt.Sprintf("repeats the name %q", base)
+		base := tidy(cell)
 		name := base
 		if base == "" {
-			base, why = fmt.Sprintf("column_%d", i+1), "has no name"
+			base, h.unnamed = fmt.Sprintf("column_%d", i+1), append(h.unnamed, i)
 		}
 		for n := 1; name == "" || taken[strings.ToLower(name)]; n++ {
 			if name = fmt.Sprintf("%s_%d", base, n); n == 1 {
@@ -152,8 +151,11 @@ func (h *Header) name(cells []value.V) {
 				name = ""
 			}
 		}
-		if name != strings.TrimSpace(cell.String()) {
-			h.Renamed = append(h.Renamed, fmt.Sprintf("column %d %s and is called %q", i+1, why, name))
+		if tidy(cell) != "" {
+			h.named = append(h.named, strings.Clone(name))
+		}
+		if tidy(cell) != "" && name != base {
+			h.Notes = append(h.Notes, fmt.Sprintf("column %d repeats the name %q and is called %q", i+1, base, name))
 		}
 		h.Names, taken[strings.ToLower(name)] = append(h.Names, strings.Clone(name)), true
 	}

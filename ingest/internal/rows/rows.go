@@ -1,12 +1,8 @@
-// Package rows reads CSV and JSON Lines. A file is cut into chunks of whole rows, which can be parsed at
-// the same time. (encoding/csv can't be split up so, and doesn't say which fields were quoted.)
+// Package rows is the form that every format of records is brought into: tables, read in chunks that can
+// be parsed at the same time. It holds the readers of CSV and of plain JSON records.
 package rows
 
 import (
-	"bytes"
-	"errors"
-	"fmt"
-	"io"
 	"iter"
 	"slices"
 
@@ -17,127 +13,143 @@ import (
 
 const (
 	chunkSize = 128 << 10
-	// MaxRow is the size of the longest row.
-	MaxRow = 64 << 20
-	// MaxColumns is the most columns, or distinct top-level names, that a file may have.
+	// MaxColumns is the most columns, or distinct top-level names, that a table may have.
 	MaxColumns = 10_000
+)
+
+// Table is one kind of record in a file.
+type Table struct {
+	Format string
+	// Name is what the file calls it, if anything.
+	Name string
+	// Typed says that the cells are JSON values. Otherwise they are text, whose types are worked out.
+	Typed bool
+	// Delimiter is that of CSV, and 0 in other formats.
+	Delimiter byte
+	// Ragged says that rows have different names, so that a missing one means nothing.
+	Ragged bool
+	// Notes are warnings about how it is read.
+	Notes []string
+	Says  Roles
+	// Chunks reads a file that has just been opened.
+	Chunks func(*input.File) iter.Seq2[Chunk, error]
+}
+
+// Roles are what a format itself says of a table. The user's word goes first.
+type Roles struct {
+	// Why names the format, as in "XES says so".
+	Why  string
+	Kind schemas.SourceKind
+	Key  []string
+	// KeyByName says that only a column's name can show the key, since a record may have one row or many.
+	KeyByName bool
+	// KeyFollows lets the key column take the name that the entity's key already has.
+	KeyFollows  bool
+	Time        string
+	Actor       *string
+	NewestFirst *bool
+	// Once says that two equal rows are one change, delivered twice.
+	Once bool
+	// Aliases are other names of columns.
+	Aliases map[string]string
+	// Map is the roles that were found for --map.
+	Map map[string]string
+}
+
+// Start marks a row that is no change, but values that a record had before they were first changed.
+type Start uint8
+
+// Where such values belong, given the row's time.
+const (
+	StartBefore Start = iota + 1
+	StartAt
 )
 
 // Row is one record.
 type Row struct {
-	Line int64
-	// Names are the same slice for all rows of a CSV file, whose Cells are all text.
+	// Position orders the rows of a table.
+	Line, Position int64
+	// Names are the same slice for neighbouring rows wherever they can be.
 	Names []string
 	Cells []value.V
 	// Quoted marks the cells that stand in quotes without needing them. It is nil if there are none.
 	Quoted []bool
-	Text   string
+	// Text is the row as it stands in the file, where it has such a form.
+	Text  string
+	Op    schemas.RowOp
+	Start Start
+	// Salt tells the row from another change with the same values.
+	Salt string
 }
 
-// Batch holds the rows of one chunk. Parsing into it again reuses its memory.
+// Batch holds the rows of one chunk. Filling it again reuses its memory.
 type Batch struct {
-	Rows  []Row
-	Bad   []input.Bad
-	Blank int64
+	Rows []Row
+	Bad  []input.Bad
+	// Skipped counts, by the reason, what is neither.
+	Skipped map[string]int64
 
 	cells []value.V
 }
 
-// Chunk is whole rows, the first of them on Line.
-type Chunk struct {
-	Text string
-	Line int64
-}
-
-// Reader reads one file once.
-type Reader struct {
-	// Header is nil unless the file is CSV.
-	Header *Header
-
-	file    *input.File
-	pending []byte
-	line    int64
-	atEnd   bool
-	first   Chunk
-}
-
-// NewReader reads the header, if the format has one.
-func NewReader(file *input.File) (*Reader, error) {
-	r := &Reader{file: file, line: 1}
-	if file.Format == input.CSV {
-		return r, r.readHeader()
+// Skip counts something that is left out and is no fault.
+func (b *Batch) Skip(why string) {
+	if b.Skipped == nil {
+		b.Skipped = map[string]int64{}
 	}
-	return r, nil
+	b.Skipped[why]++
 }
 
-// Chunks yields the rest of the file.
-func (r *Reader) Chunks() iter.Seq2[Chunk, error] {
+// Add appends a row, which shares the names of the one before it if they are the same.
+func (b *Batch) Add(row Row) {
+	if n := len(b.Rows); n > 0 && slices.Equal(b.Rows[n-1].Names, row.Names) {
+		row.Names = b.Rows[n-1].Names
+	}
+	b.Rows = append(b.Rows, row)
+}
+
+// Chunk is some whole rows, of about Size bytes, that have yet to be parsed.
+type Chunk struct {
+	Size  int
+	parse func(*Batch)
+}
+
+// Into fills the batch with the chunk's rows. Several chunks can do so at once, each of them one time.
+func (c Chunk) Into(batch *Batch) {
+	*batch = Batch{Rows: batch.Rows[:0], cells: batch.cells[:0]}
+	c.parse(batch)
+}
+
+// Gather makes chunks of items, each of which add later turns into any number of rows.
+func Gather[T any](items iter.Seq2[T, error], size func(T) int, add func(T, *Batch)) iter.Seq2[Chunk, error] {
 	return func(yield func(Chunk, error) bool) {
-		if r.first.Text != "" && !yield(r.first, nil) {
-			return
+		var held []T
+		bytes := 0
+		flush := func() bool {
+			taken, chunk := held, Chunk{Size: bytes}
+			held, bytes = nil, 0
+			chunk.parse = func(batch *Batch) {
+				for _, item := range taken {
+					add(item, batch)
+				}
+			}
+			return len(taken) == 0 || yield(chunk, nil)
 		}
-		for {
-			chunk, err := r.next()
-			if err == nil && chunk.Text == "" || !yield(chunk, err) || err != nil {
+		for item, err := range items {
+			if err != nil {
+				yield(Chunk{}, err)
+				return
+			}
+			if held, bytes = append(held, item), bytes+size(item); bytes >= chunkSize && !flush() {
 				return
 			}
 		}
+		flush()
 	}
 }
 
-// next gives an empty chunk at the end of the file.
-func (r *Reader) next() (Chunk, error) {
-	for want := chunkSize; ; want *= 2 {
-		if err := r.fill(want); err != nil {
-			return Chunk{}, err
-		}
-		end, inQuotes := bytes.LastIndexByte(r.pending, '\n')+1, false
-		if r.Header != nil {
-			end, inQuotes = wholeRows(r.pending, r.Header.Delimiter)
-		}
-		if r.atEnd && !inQuotes {
-			end = len(r.pending)
-		}
-		switch {
-		case end > 0 || len(r.pending) == 0:
-			chunk := Chunk{Text: string(r.pending[:end]), Line: r.line}
-			r.line += int64(bytes.Count(r.pending[:end], []byte("\n")))
-			r.pending = r.pending[:copy(r.pending, r.pending[end:])]
-			return chunk, nil
-		case inQuotes && (r.atEnd || want >= MaxRow):
-			return Chunk{}, r.fault(r.line, "a quote opens in this row and is never closed", "close it, or see whether the file was cut short")
-		case want >= MaxRow:
-			return Chunk{}, r.fault(r.line, fmt.Sprintf("the row is longer than %d MiB", MaxRow>>20), "a file needs one record a line")
-		}
-	}
-}
-
-func (r *Reader) fill(want int) error {
-	r.pending = slices.Grow(r.pending, max(0, want-len(r.pending)))
-	for !r.atEnd && len(r.pending) < want {
-		n, err := r.file.Read(r.pending[len(r.pending):want])
-		r.pending = r.pending[:len(r.pending)+n]
-		if r.atEnd = errors.Is(err, io.EOF); err != nil && !r.atEnd {
-			return err
-		}
-	}
-	return nil
-}
-
-func (r *Reader) fault(line int64, cause, advice string) error {
-	return &schemas.InputError{File: r.file.Path, Line: int(line), Cause: cause, Advice: advice}
-}
-
-// Parse fills the batch with the chunk's rows. It is safe for concurrent use.
-func (r *Reader) Parse(chunk Chunk, batch *Batch) {
-	*batch = Batch{Rows: batch.Rows[:0], cells: batch.cells[:0]}
-	if r.Header != nil {
-		r.Header.parse(chunk, batch)
-	} else {
-		parseJSONLines(chunk, batch)
-	}
-}
-
-func notUTF8(line int64, text string) input.Bad {
-	return input.Bad{Line: line, Text: text, Cause: "the row is not UTF-8 text (it may be Windows-1252)", Advice: "save the file as UTF-8"}
+// Ready makes chunks of rows that need no more parsing.
+func Ready(all iter.Seq2[Row, error]) iter.Seq2[Chunk, error] {
+	const cellSize = 12
+	return Gather(all, func(row Row) int { return cellSize * (1 + len(row.Cells)) }, func(row Row, batch *Batch) { batch.Add(row) })
 }

@@ -1,0 +1,127 @@
+package layout
+
+import (
+	"math"
+	"strings"
+
+	"holdout/ingest/internal/dates"
+	"holdout/ingest/internal/rows"
+	"holdout/schemas"
+	"holdout/schemas/value"
+)
+
+// reader reads the cells of one column in one chunk.
+type reader struct {
+	column
+	name                     string
+	stats                    *stats
+	eventTime, isKey, asText bool
+
+	// A history repeats most cells from row to row.
+	lastRaw, last value.V
+	// meaning is what goes into the row's id. It is the same however the cell is spelled, and whatever type
+	// the other rows of the file give its column.
+	meaning               value.V
+	lastMicros, lastShift int64
+	lastIsTime            bool
+}
+
+// read takes a cell as evidence, and gives it its value. A cell that doesn't fit its column stays as it
+// is; the evidence then changes the layout, and the file is read again.
+func (c *converter) read(r *reader, row *rows.Row, at int) {
+	raw := row.Cells[at]
+	r.lastRaw, r.last, r.meaning, r.lastIsTime, r.lastShift = raw, raw, raw, false, 0
+	var text string
+	var found cell
+	if c.json {
+		if found = classifyJSON(raw); raw.IsScalar() {
+			text = raw.String()
+		}
+		if found.class == classDate && !r.stats.saw(sawNonISO) && !isISO(text) {
+			r.stats.signs |= sawNonISO
+		}
+	} else if text = strings.TrimSpace(raw.String()); isTextFormula(text) {
+		text, found = text[2:len(text)-1], cell{class: classText}
+		r.last = value.Text(text)
+	} else {
+		found = classify(text, c.markers)
+	}
+	r.stats.observe(&found, text, row.Line, at < len(row.Quoted) && row.Quoted[at])
+	switch {
+	case found.class == classDate:
+		c.readDate(r, &found.date)
+	case r.eventTime && (found.class == classInt || found.class == classDecimal):
+		r.lastMicros, r.lastIsTime = dates.FromNumber(text, c.zone)
+	}
+	if !c.json {
+		r.readText(&found, text)
+	} else if found.class == classDecimal && !r.isKey {
+		r.meaning = plainScalar(raw)
+	}
+	if r.lastIsTime && !r.asText {
+		r.meaning = value.Micros(r.lastMicros)
+	}
+	if r.lastIsTime && !r.keep && r.kind == schemas.TypeTime {
+		r.last = value.Micros(r.lastMicros)
+	}
+	if c.sweep {
+		r.last = c.key.Sweep(r.last)
+	}
+}
+
+// isTextFormula knows ="00123", by which exports keep a spreadsheet from taking an id for a number.
+func isTextFormula(text string) bool {
+	return len(text) > 3 && text[0] == '=' && text[1] == '"' && strings.IndexByte(text[2:], '"') == len(text)-3
+}
+
+func (r *reader) readText(found *cell, text string) {
+	typed := r.kind != "" && r.kind != schemas.TypeText
+	if r.meaning = value.Text(text); r.isKey { // a stray space must not make another record
+		r.last = r.meaning
+	}
+	switch found.class {
+	case classEmpty, classMarker:
+		if found.class == classEmpty || found.marker&r.nulls != 0 {
+			r.last, r.meaning = value.Null(), value.Null()
+		}
+	case classBool, classInt, classDecimal, classStyled:
+		v := readNumber(found, text, r.mark)
+		if v.IsAbsent() || !typed && (r.isKey || r.asText || found.class == classStyled) {
+			return
+		}
+		if typed {
+			r.last = v
+		}
+		if found.class != classInt {
+			r.meaning = plainScalar(v)
+		}
+	}
+}
+
+// plainScalar spells 10.50 as 10.5.
+func plainScalar(v value.V) value.V {
+	if text := v.String(); strings.Contains(text, ".") && !strings.ContainsAny(text, "eE") {
+		return value.Text(strings.TrimSuffix(strings.TrimRight(text, "0"), "."))
+	}
+	return value.Text(v.Key())
+}
+
+func isISO(text string) bool {
+	_, ok := value.ParseTime(text)
+	return ok
+}
+
+func (c *converter) readDate(r *reader, date *dates.Date) {
+	r.lastMicros, r.lastShift, r.lastIsTime = date.Instants(r.order, c.zone)
+	if c.Source.Kind == schemas.SourceHistory {
+		return
+	}
+	latest := func(order dates.Order) int64 {
+		if micros, ok := date.Micros(order, c.zone); ok {
+			return micros
+		}
+		return math.MinInt64
+	}
+	r.stats.latestDay = max(r.stats.latestDay, latest(dates.DayFirst))
+	r.stats.latestMonth = max(r.stats.latestMonth, latest(dates.MonthFirst))
+}
