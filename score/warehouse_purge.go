@@ -73,7 +73,7 @@ func newPurge(entity string, keys, values []string) *purge {
 	}
 	p := &purge{
 		entity: duck.Text(entity), keys: "(" + strings.Join(quoted, ", ") + ")", salt: duck.Text(rand.Text()),
-		mention: duck.Text(`(?:^|[^\pL\pN]|\\[nrt])` + anyOf(keys) + `(?:$|[^\pL\pN])`),
+		mention: duck.Text(`(?:^|[^[:alnum:]]|\\[nrt])` + anyOf(keys) + `(?:$|[^[:alnum:]])`),
 	}
 	if len(traces) > 0 {
 		p.trace = duck.Text("(?i)" + anyOf(traces))

@@ -2,6 +2,7 @@ package pages
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
@@ -14,7 +15,7 @@ func init() {
 			return []notice{n}
 		}
 		return nil
-	})
+	}, (*site).liveDoubt)
 }
 
 var copyRoute = route{Kind: "copy"}
@@ -57,9 +58,6 @@ func (p proof) notice() notice {
 	return n
 }
 
-// histories are further charts of fidelity over time, each from a file of its own.
-var histories []func(*site) []section
-
 func copyPage(s *site, _ route) (*page, error) {
 	last := s.proof()
 	p := &page{
@@ -71,10 +69,7 @@ func copyPage(s *site, _ route) (*page, error) {
 		p.Sections = append(p.Sections, s.fidelityParts(id)...)
 		p.Sections = append(p.Sections, section{Name: "mismatches", Title: "Where it differed", Table: s.mismatches(id)})
 	}
-	for _, history := range histories {
-		p.Sections = append(p.Sections, history(s)...)
-	}
-	p.Sections = append(p.Sections, s.replays()...)
+	p.Sections = slices.Concat(p.Sections, s.windows(), s.days(), s.replays())
 	return p, nil
 }
 
