@@ -46,7 +46,7 @@ func (out *Output) learnTools(log *survey, learned *schemas.Learned) error {
 		}
 	}
 	learned.HeldOut = len(log.timed) - learned.Events
-	out.Model, out.Findings = model, doubtsOf(model)
+	out.Model = model
 	for _, warning := range warnings {
 		out.Findings = append(out.Findings, Finding{Field: warning.About + ":", Kind: KindWarning, Says: warning.Says})
 	}

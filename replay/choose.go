@@ -114,7 +114,9 @@ func (s *selection) takeRow(event *schemas.Event, replay bool) {
 	if s.builders[name] == nil {
 		s.builders[name] = table.NewBuilder(name, event.Source.Key)
 	}
-	s.builders[name].Add(table.Version{Key: event.Key, Order: order, Line: event.Line, Op: event.Op, Fields: event.Fields})
+	version := table.VersionOf(event)
+	version.Order = order
+	s.builders[name].Add(version)
 	if !replay {
 		return
 	}

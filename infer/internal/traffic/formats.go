@@ -1,15 +1,13 @@
 package traffic
 
 import (
-	"regexp"
 	"strings"
 	"time"
 
+	"holdout/infer/internal/explain"
 	"holdout/internal/twin/lang"
 	"holdout/schemas/value"
 )
-
-var isoTime = regexp.MustCompile(`^\d{4}-\d\d-\d\d(?:([T ._])\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:?\d\d)?)?$`)
 
 // timeFormat gives the format in which the values are times, or "". It is exact if writing the times
 // gives the values back, so that they can be stored as times.
@@ -28,7 +26,7 @@ func (l *learner) timeFormat(values []value.V) (format string, exact bool) {
 	}
 	best := 0.0
 	for _, sample := range []value.V{values[0], values[len(values)/2], values[len(values)-1]} {
-		for _, layout := range layoutsOf(sample.String()) {
+		for _, layout := range explain.Layouts(sample.String()) {
 			fits := share(values, func(v value.V) bool {
 				t, _ := lang.ParseTime(v, layout)
 				return lang.Format(t, layout).Equal(v)
@@ -40,30 +38,6 @@ func (l *learner) timeFormat(values []value.V) (format string, exact bool) {
 	}
 	// Some libraries leave out a fraction that happens to be zero.
 	return format, best >= 0.98
-}
-
-func layoutsOf(sample string) []string {
-	parts := isoTime.FindStringSubmatch(sample)
-	if parts[1] == "" {
-		return []string{time.DateOnly}
-	}
-	var zone string
-	switch offset := strings.ReplaceAll(parts[3], ":", ""); {
-	case offset == "Z":
-		zone = "Z07:00"
-	case offset != "":
-		if zone = "-0700"; offset != parts[3] {
-			zone = "-07:00"
-		}
-		if offset[1:] != "0000" {
-			zone += "@" + offset[:3] + ":" + offset[3:]
-		}
-	}
-	start := time.DateOnly + parts[1] + time.TimeOnly
-	if parts[2] == "" {
-		return []string{start + zone, start + ".000000" + zone, start + ".999999" + zone}
-	}
-	return []string{start + "." + strings.Repeat("0", min(9, len(parts[2])-1)) + zone, start + ".999999" + zone}
 }
 
 // epochFormat recognises counts of seconds or milliseconds that fall in the years around the traffic.
@@ -123,4 +97,4 @@ func numberFormat(values []value.V) string {
 	}
 }
 
-func spellsTime(v value.V) bool { return v.Kind() == value.KindText && isoTime.MatchString(v.String()) }
+func spellsTime(v value.V) bool { return v.Kind() == value.KindText && explain.SpellsTime(v.String()) }

@@ -124,7 +124,7 @@ func (t *setter) solve(f *field) (schemas.Template, schemas.Support, bool) {
 		support.Baseline = known.Shared(t.Where(func(i int) bool { return p.Matches(i, value.Absent()) }))
 	}
 	f.unexplained = f.unexplained || t.created && s.Share() < 0.5 && f != f.entity.key
-	switch drawn := randomLike(want, known); {
+	switch drawn := explain.RandomLike(want, known); {
 	case s.Share() < 0.5 && drawn != "":
 		template.Value, f.Unforeseeable = drawn, f != f.entity.key
 		f.entity.unforeseeable = f.entity.unforeseeable || f == f.entity.key

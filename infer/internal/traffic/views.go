@@ -245,7 +245,7 @@ func (l *learner) explainValue(e *evidence, values []value.V) schemas.Template {
 		}
 	}
 	s := p.Solve()
-	if drawn := randomLike(want, known); drawn != "" && s.Share() < 0.5 {
+	if drawn := explain.RandomLike(want, known); drawn != "" && s.Share() < 0.5 {
 		return schemas.Template{Value: drawn, Support: s.Support()}
 	}
 	t := schemas.Template{Value: s.Expr()}

@@ -1,11 +1,11 @@
-package traffic
+package explain
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
-	"holdout/infer/internal/explain"
 	"holdout/internal/twin/lang"
 	"holdout/schemas"
 	"holdout/schemas/value"
@@ -21,9 +21,9 @@ var alphabets = []string{
 	"0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ", "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_-",
 }
 
-// randomLike gives an expression that draws values of the same form, if the values are all different tokens
+// RandomLike gives an expression that draws values of the same form, if the values are all different tokens
 // of one form; else "".
-func randomLike(values []value.V, known explain.Bits) schemas.Expr {
+func RandomLike(values []value.V, known Bits) schemas.Expr {
 	var texts []string
 	seen := map[string]bool{}
 	for i := range known.All {
@@ -33,7 +33,7 @@ func randomLike(values []value.V, known explain.Bits) schemas.Expr {
 		}
 		seen[text], texts = true, append(texts, text)
 	}
-	if len(texts) > 0 && share(texts, uuidForm.MatchString) == 1 {
+	if len(texts) > 0 && all(texts, uuidForm.MatchString) {
 		return "uuid()"
 	}
 	if len(texts) < 3 {
@@ -44,14 +44,14 @@ func randomLike(values []value.V, known explain.Bits) schemas.Expr {
 		return ""
 	}
 	prefix, suffix := parts[1], parts[3]
-	if share(texts, func(text string) bool { return strings.HasPrefix(text, prefix) }) < 1 {
+	if !all(texts, func(text string) bool { return strings.HasPrefix(text, prefix) }) {
 		prefix = ""
 	}
 	for _, alphabet := range alphabets {
 		fits := func(text string) bool {
 			return len(text) == len(texts[0]) && strings.Trim(text[len(prefix):len(text)-len(suffix)], alphabet) == ""
 		}
-		if share(texts, fits) < 1 {
+		if !all(texts, fits) {
 			continue
 		}
 		drawn := lang.Call("random", lang.Quote(alphabet), schemas.Expr(strconv.Itoa(len(texts[0])-len(prefix)-len(suffix))))
@@ -64,4 +64,8 @@ func randomLike(values []value.V, known explain.Bits) schemas.Expr {
 		return drawn
 	}
 	return ""
+}
+
+func all(texts []string, holds func(string) bool) bool {
+	return !slices.ContainsFunc(texts, func(text string) bool { return !holds(text) })
 }
