@@ -60,6 +60,9 @@ func (s *survey) scan(events iter.Seq2[*schemas.Event, error], take func(*schema
 		if err != nil {
 			return err
 		}
+		if event.Source.Number > s.sources { // another machine has added it since the sources were read
+			continue
+		}
 		s.note(event)
 		if event.Call == nil {
 			s.byName[event.Source.Entity].add(event)

@@ -85,6 +85,10 @@ func (e Env) loadBuilt(ctx context.Context) (*built, error) {
 	}
 	if added := countEvents(sources) - about.Events; added > 0 {
 		e.notef("The log has %d events that the copy lacks; run `holdout infer` to take them in.", added)
+	} else if added < 0 {
+		return nil, &schemas.InputError{
+			File: e.Dir, Cause: fmt.Sprintf("the copy was built from %d events that have since been withdrawn or purged", -added), Advice: "run `holdout infer`",
+		}
 	}
 	overrides, err := readIfThere(w.Path(overridesFile))
 	if err == nil && shortHash(overrides) != about.OverridesHash {

@@ -59,6 +59,7 @@ func backfillCommand(g *globals) *cobra.Command {
 	flags.StringVar(&options.Infer.Overrides, "overrides", "", "a YAML `file` to lay over the inferred model; implies --relearn")
 	flags.BoolVar(&options.TablesOnly, "tables-only", false, "don't replay the days, which takes most of the time")
 	flags.IntVar(&options.Checkpoint, "checkpoint", 1<<17, "store progress after this many `events` of a partition, or sooner")
+	reading.bind(command)
 	flags.BoolVar(&asJSON, "json", false, "print JSON, with every day")
 	return command
 }

@@ -13,6 +13,9 @@ import (
 // maxRows bounds the search's memory. Of a larger table it reads every nth record.
 const maxRows = 2_000_000
 
+// releaseRows is how much of the table is read before its memory is given back.
+const releaseRows = 1 << 20
+
 type rowKind uint8
 
 const (
@@ -75,8 +78,13 @@ func load(t *table.Table, entity *schemas.Entity, through schemas.Order, ignored
 // choose lays out the rows up to a place, and gives the place of each in the table.
 func (h *history) choose(t *table.Table, through schemas.Order) (rows []int32) {
 	var orders []schemas.Order
+	released := 0
 	for record := 0; record < t.Records(); record += 1 + t.Len()/maxRows {
 		from, _ := t.Versions(record)
+		if from >= released+releaseRows {
+			released = from
+			t.Release()
+		}
 		for row, last := from, t.At(record, through); row <= last; row++ {
 			if t.Deleted(row) {
 				continue
