@@ -111,7 +111,7 @@ func (s *buildSummary) gate() error {
 func (s *buildSummary) print(w, warnings io.Writer) {
 	var files strings.Builder
 	for i := range s.Files {
-		describeFile(&files, &s.Files[i])
+		describeFile(&files, &s.Files[i], &ingestFlags{})
 		for _, warning := range s.Files[i].Warnings {
 			fmt.Fprintln(warnings, safe(s.Files[i].File+": "+warning))
 		}
