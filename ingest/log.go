@@ -78,3 +78,15 @@ func OpenKafka(client *broker.Client, binding Binding, notef Notef) Log {
 
 // EventsTopic names the topic whose partitions are those of a Kafka log's Extent.
 func EventsTopic(prefix string) string { return prefix + kafkalog.EventsSuffix }
+
+// ControlTopic names the topic that says which events are committed.
+func ControlTopic(prefix string) string { return prefix + kafkalog.ControlSuffix }
+
+// CopyToKafka fills a new Kafka log with all that readers see of another, and says how many events that is.
+func CopyToKafka(ctx context.Context, from Log, client *broker.Client, to Binding, notef Notef) (events int64, err error) {
+	extent, err := from.Extent(ctx)
+	if err != nil {
+		return 0, err
+	}
+	return kafkalog.Open(client, to, notef).Fill(ctx, extent, from.Events(ctx))
+}

@@ -152,6 +152,18 @@ func (e Env) kafkaPrefix(context.Context) (string, error) {
 	return (&binding{env: e, w: w}).Prefix(true)
 }
 
+// eventsTopic gives "" for a local log, or one that has no topics yet.
+func (e Env) eventsTopic(w *workspace.Workspace) (string, error) {
+	if e.Kafka == nil {
+		return "", nil
+	}
+	prefix, err := (&binding{env: e, w: w}).Prefix(false)
+	if prefix == "" {
+		return "", err
+	}
+	return ingest.EventsTopic(prefix), err
+}
+
 // shareLog is broker's Share for the log's events, whose partitions are those of its Extent. The group's
 // name is the prefix, a dot and name.
 func (e Env) shareLog(ctx context.Context, name string, work broker.Work) error {

@@ -76,14 +76,22 @@ func (c *Config) check() error {
 		}
 	}
 	switch {
-	case c.Prefix != "" && !prefixPattern.MatchString(c.Prefix):
-		return badConfig("use up to 200 letters, digits, dots, dashes and underscores", "%q can't start a topic's name", c.Prefix)
 	case c.Partitions < 0 || c.Partitions > 10_000:
 		return badConfig("give 1 to 10000", "a topic can't have %d partitions", c.Partitions)
 	case c.Replicas < 0 || c.Replicas > 1000:
 		return badConfig("give at most the number of brokers", "a topic can't have %d replicas", c.Replicas)
 	case c.Patience < 0 || c.Session < 0:
 		return badConfig("give one like 30s", "a Kafka timeout can't be negative")
+	case c.Prefix != "":
+		return CheckPrefix(c.Prefix)
+	}
+	return nil
+}
+
+// CheckPrefix refuses what Kafka would refuse as the start of a topic's name.
+func CheckPrefix(prefix string) error {
+	if !prefixPattern.MatchString(prefix) {
+		return badConfig("use up to 200 letters, digits, dots, dashes and underscores", "%q can't start a topic's name", prefix)
 	}
 	return nil
 }

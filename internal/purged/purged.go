@@ -55,10 +55,7 @@ func Word(name string) string {
 		}
 		return -1
 	}, name)
-	for _, ending := range []string{"s", "id", "e", "i", "y"} {
-		word = strings.TrimSuffix(word, ending)
-	}
-	return word
+	return strings.TrimRight(strings.TrimSuffix(strings.TrimSuffix(word, "s"), "id"), "seiy")
 }
 
 // Set is safe for concurrent use. A nil one is empty.

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 )
 
 // WriteFile replaces the file at path, whole or not at all, and makes its folder if need be.
@@ -59,6 +60,20 @@ func place(path string, mode fs.FileMode, write func(io.Writer) error, move func
 		return fmt.Errorf("write %s: %w", path, err)
 	}
 	return SyncFolder(dir)
+}
+
+// RemoveLeftovers deletes what killed writers have left of the named files of a folder. Nobody else may be
+// writing those.
+func RemoveLeftovers(dir string, names ...string) error {
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		for _, name := range names {
+			if strings.HasPrefix(entry.Name(), "."+name+".") && strings.HasSuffix(entry.Name(), ".tmp") {
+				err = errors.Join(err, os.Remove(filepath.Join(dir, entry.Name())))
+			}
+		}
+	}
+	return err
 }
 
 // SyncFolder makes the folder's list of names durable.

@@ -181,10 +181,10 @@ func (s *state) change(e *entry) error {
 		serials[serial-1] = nil
 	}
 	s.serials, s.revision, s.recent = serials, s.revision+1, append(slices.Clip(s.recent[max(0, len(s.recent)-1000):]), e.ID)
-	if e.Type == "commit" {
+	if s.marks = slices.Concat(s.marks, e.Purged); e.Type == "commit" {
 		s.committed = s.committed.with(e.Offsets)
 	} else {
-		s.hidden, s.marks = s.hidden.with(e.Offsets), slices.Concat(s.marks, e.Purged)
+		s.hidden = s.hidden.with(e.Offsets)
 	}
 	// Readers of an open source may already have passed the offsets that a commit now brings to life.
 	if e.Type == "removal" || slices.ContainsFunc(serials, func(source *schemas.Source) bool { return source != nil && source.Open }) {

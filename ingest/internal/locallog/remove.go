@@ -55,7 +55,8 @@ func (l *Log) Remove(ctx context.Context, removal logcore.Removal) (removed int6
 	return removed, l.writeManifest(next)
 }
 
-// sweep deletes each events file but the committed one, such as what a killed Remove has left.
+// sweep deletes each events file but the committed one, such as what a killed Remove has left, and syncs
+// the folder.
 func (l *Log) sweep() error {
 	m, err := l.readManifest()
 	if err != nil {

@@ -123,7 +123,7 @@ func (w *writer) open() (err error) {
 	if w.file, err = os.OpenFile(w.log.eventsPath(w.next), os.O_WRONLY|os.O_CREATE, 0o666); err != nil {
 		return err
 	}
-	return errors.Join(w.file.Truncate(w.committed), workspace.SyncFolder(w.log.dir))
+	return errors.Join(w.file.Truncate(w.committed), w.log.sweep())
 }
 
 func (w *writer) commit() error {
