@@ -76,6 +76,19 @@ func TestFallsAndRecoveries(t *testing.T) {
 	}
 }
 
+func TestAFieldRecoversInAllOperationsOrInNone(t *testing.T) {
+	both := func(updates, creations int) Tally {
+		w := window(100, map[string]int{"priority": updates})
+		w["create ticket"] = window(100, map[string]int{"priority": creations})["update ticket"]
+		w["create ticket"].Name = "create ticket"
+		return w
+	}
+	got := story(Test{Proof: window(10000, nil)}, both(50, 90), both(0, 90), both(0, 90), both(0, 0))
+	if got != "0:-priority 0:-priority 3:+priority 3:+priority" {
+		t.Error(got)
+	}
+}
+
 func TestLateEventsTurnNoLaterVerdict(t *testing.T) {
 	test, good, bad := Test{Proof: window(10000, nil)}, window(1000, nil), window(100, map[string]int{"priority": 90})
 	fallen, _ := test.Judge(nil, bad, 5)

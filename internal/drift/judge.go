@@ -73,6 +73,7 @@ func (t Test) Judge(tracks []Track, window Tally, end int64) ([]Track, []Turn) {
 			}
 		}
 	}
+	turns = append(turns, t.recoveries(tracks)...)
 	if len(tracks) > maxTracks {
 		if tracks = slices.DeleteFunc(tracks, func(t Track) bool { return !t.Open() && t.Run.Of == 1 }); len(tracks) > maxTracks {
 			tracks = slices.DeleteFunc(tracks, func(t Track) bool { return !t.Open() })
@@ -97,38 +98,62 @@ func takeTracks(tracks []Track, op *Operation) (own map[string]Track, rest []Tra
 	return own, rest
 }
 
-func (t Test) proven(track *Track) (share Share, pooled bool) {
+// turn describes a track's evidence.
+func (t Test) turn(track *Track, seen Share) Turn {
+	turn := Turn{Operation: track.Operation, Field: track.Field, Seen: seen}
 	if op := t.Proof[track.Operation]; op != nil && op.Total > 0 {
-		return Share{op.failures(track.Field), op.Total}, false
+		turn.Proven = Share{op.failures(track.Field), op.Total}
+	} else {
+		sum := t.Proof.Sum()
+		turn.Proven, turn.Pooled = Share{sum.Total - sum.Matched, sum.Total}, true
 	}
-	sum := t.Proof.Sum()
-	return Share{sum.Total - sum.Matched, sum.Total}, true
+	turn.Allowed = min(1, turn.Proven.ceiling()+t.Tolerance)
+	return turn
 }
 
-func (t Test) step(track *Track, op *Operation, end int64) (turn Turn, turned bool) {
-	seen := Share{op.failures(track.Field), op.Total}
-	turn = Turn{Operation: track.Operation, Field: track.Field, Example: op.examples[track.Field]}
-	turn.Proven, turn.Pooled = t.proven(track)
-	turn.Allowed = min(1, turn.Proven.ceiling()+t.Tolerance)
+// step adds a window to a track's run, and reports whether that makes it fall.
+func (t Test) step(track *Track, op *Operation, end int64) (turn Turn, fell bool) {
 	if track.past(end) {
 		return turn, false
 	}
-	track.Run = track.Run.plus(seen)
-	switch above := track.Run.Rate() > turn.Allowed; {
-	case track.Open() && !above && track.Run.atMost((turn.Allowed+track.Fall.Rate())/2) < recoveryChance:
-		turn.Seen, track.Fall, track.Run = track.Run, Share{}, Share{}
-	case track.Open() && above:
-		track.Run = Share{}
-	case track.Open():
-	case seen.atLeast(turn.Allowed) < fallChance:
-		turn.Seen, track.Fall, track.Run = seen, seen, Share{}
-	case track.Run.atLeast(turn.Allowed) < fallChance:
-		turn.Seen, track.Fall, track.Run = track.Run, track.Run, Share{}
-	case !above:
+	seen := Share{op.failures(track.Field), op.Total}
+	turn, track.Run = t.turn(track, seen), track.Run.plus(seen)
+	above := track.Run.Rate() > turn.Allowed
+	if track.Open() {
+		if track.Through = &end; above || seen.atLeast(turn.Allowed) < recoveryChance {
+			track.Run = Share{}
+		}
+		return turn, false
+	}
+	if seen.atLeast(turn.Allowed) >= fallChance {
+		turn.Seen = track.Run
+	}
+	if turn.Fell = turn.Seen.atLeast(turn.Allowed) < fallChance; turn.Fell {
+		turn.Example, track.Fall, track.Through = op.examples[track.Field], turn.Seen, &end
+	}
+	if turn.Fell || !above {
 		track.Run = Share{}
 	}
-	if turn.Fell = track.Open(); turn.Fell || turn.Seen.Of > 0 {
-		track.Through = &end
+	return turn, turn.Fell
+}
+
+// recoveries closes the tracks that have mended. A named field must have done so in every operation: after a
+// change of rule, its updates fail only until each record has been touched once.
+func (t Test) recoveries(tracks []Track) (turns []Turn) {
+	mended := func(track *Track) bool {
+		return track.Run.atMost((t.turn(track, track.Run).Allowed+track.Fall.Rate())/2) < recoveryChance
 	}
-	return turn, turn.Seen.Of > 0
+	down := map[string]bool{}
+	for i := range tracks {
+		if track := &tracks[i]; track.Open() && track.Field != "" && track.Field[0] != '(' && !mended(track) {
+			down[track.Field] = true
+		}
+	}
+	for i := range tracks {
+		if track := &tracks[i]; track.Open() && mended(track) && !down[track.Field] {
+			turns = append(turns, t.turn(track, track.Run))
+			track.Fall, track.Run = Share{}, Share{}
+		}
+	}
+	return turns
 }

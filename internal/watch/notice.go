@@ -3,6 +3,7 @@ package watch
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"time"
 
@@ -51,12 +52,11 @@ func noticeOf(turn drift.Turn, window *Window) Notice {
 	if turn.Fell {
 		n.Title = "Fidelity fell: " + n.Subject.String()
 	}
-	span := "in the window from " + window.Start.Format(time.RFC3339)
-	for _, op := range window.Operations {
-		if op.Name == turn.Operation && op.Total != turn.Seen.Of {
-			span = "in the windows up to the one from " + window.Start.Format(time.RFC3339)
-		}
+	span := "in the windows up to the one from "
+	if slices.ContainsFunc(window.Operations, func(op *drift.Operation) bool { return op.Name == turn.Operation && op.Total == turn.Seen.Of }) {
+		span = "in the window from "
 	}
+	span += window.Start.Format(time.RFC3339)
 	proven := "Proven: " + spell(turn.Proven)
 	if turn.Pooled {
 		proven += ", on other operations"

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"holdout/ingest"
+	"holdout/internal/table"
 	"holdout/schemas"
 )
 
@@ -122,7 +123,9 @@ func (s *session) load(ctx context.Context, p *piece) error {
 	}
 	for _, event := range events {
 		counted := event.Time >= s.state.Floor && (!p.seen || event.Time >= s.state.Closed)
-		heap.Push(&s.waiting, queued{event, counted})
+		own := *event // one that waits long must not keep its whole chunk in memory
+		own.Key, own.Fields = table.Detached(own.Key), table.Detached(own.Fields)
+		heap.Push(&s.waiting, queued{&own, counted})
 	}
 	return nil
 }

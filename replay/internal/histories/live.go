@@ -64,7 +64,7 @@ func (l *Live) take(changes []Change, each func(*schemas.Event, drift.Check)) {
 		if names := l.base.Names(); slices.Equal(names, t.Names()) {
 			last.Fields = value.Object(names, last.Fields.Items()) // one list of names serves all records
 		}
-		last.Key, last.Fields = detached(last.Key), detached(last.Fields)
+		last.Key, last.Fields = table.Detached(last.Key), table.Detached(last.Fields)
 		l.latest[strings.Clone(l.name(last.Key))] = last
 	}
 	l.run.Table = nil
@@ -135,24 +135,6 @@ func version(t *table.Table, row int) table.Version {
 	v := table.Version{Key: t.Key(row), Order: t.Order(row), Fields: t.Row(row)}
 	if t.Deleted(row) {
 		v.Op = schemas.RowDelete
-	}
-	return v
-}
-
-// detached copies text, which would pin the table that it is from.
-func detached(v value.V) value.V {
-	switch v.Kind() {
-	case value.KindText:
-		return value.Text(strings.Clone(v.String()))
-	case value.KindList, value.KindObject:
-		items := make([]value.V, len(v.Items()))
-		for i, item := range v.Items() {
-			items[i] = detached(item)
-		}
-		if v.Kind() == value.KindList {
-			return value.List(items...)
-		}
-		return value.Object(v.Names(), items)
 	}
 	return v
 }
