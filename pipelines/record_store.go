@@ -114,8 +114,8 @@ func (s *callStore) commit(ctx context.Context, key *secret.Key, events []schema
 		return err
 	}
 	err := s.log.Append(ctx, func(add func([]schemas.Event) error) error { return add(events) })
-	if err != nil && saver.takeBack(ctx) {
-		return nil // trying again would store them twice
+	if err != nil && saver.takeBack(ctx) && s.env.Kafka == nil {
+		return nil // trying again would store them twice; a log on Kafka has other writers, and sees to that itself
 	}
 	return err
 }

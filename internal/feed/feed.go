@@ -47,6 +47,14 @@ func (p Place) String() string {
 	return fmt.Sprintf("%s:%d", p.File, p.Line)
 }
 
+// Number is the offset or the line.
+func (p Place) Number() int64 {
+	if p.Offset != nil {
+		return *p.Offset
+	}
+	return p.Line
+}
+
 // Feed is a Topic or a File.
 type Feed interface {
 	// Next gives the next messages without waiting for any. idle means that it has nothing more for now, and

@@ -13,8 +13,6 @@ import (
 	"os"
 	"path/filepath"
 	"time"
-
-	"holdout/schemas"
 )
 
 // maxLine is room for a HAR entry with two large bodies.
@@ -64,13 +62,7 @@ func OpenFile(options FileOptions) (*File, error) {
 			return nil, err
 		}
 	}
-	if info, err := os.Stat(f.Path); err == nil && !info.Mode().IsRegular() {
-		return nil, &schemas.InputError{File: f.Path, Cause: "only a plain file can be followed"}
-	}
-	if err := f.open(f.Path); err != nil {
-		return nil, &schemas.InputError{File: f.Path, Cause: errors.Unwrap(err).Error()}
-	}
-	return f, nil
+	return f, f.open(f.Path)
 }
 
 func (f *File) open(path string) error {

@@ -21,11 +21,11 @@ import (
 
 const (
 	letterFormat = 1
-	// maxQuote keeps a letter far below any broker's limit.
-	maxQuote = 4096
+	// maxCause keeps a letter far below any broker's limit.
+	maxCause = 4096
 )
 
-// Letter tells of a message that couldn't be read.
+// Letter tells of a message that couldn't be read. It doesn't quote it: what can't be parsed can't be rid of secrets.
 type Letter struct {
 	Format int `json:"format"`
 	// ID is the same when the message is delivered again.
@@ -34,14 +34,13 @@ type Letter struct {
 	Place
 	Bytes int    `json:"bytes"`
 	Cause string `json:"cause"`
-	Text  string `json:"text,omitempty"`
 }
 
-// NewLetter takes the feed's name, and a cause and a quotation that hold no secret.
-func NewLetter(feed string, m *Message, cause, text string) Letter {
+// NewLetter takes the feed's name, and a cause that holds no secret.
+func NewLetter(feed string, m *Message, cause string) Letter {
 	return Letter{
 		Format: letterFormat, ID: fmt.Sprintf("%016x", xxh3.HashString(fmt.Sprint(feed, " ", m.Position, " ", len(m.Value), " ", cause))),
-		At: time.Now().UTC(), Place: m.Place, Bytes: len(m.Value), Cause: plain.Cut(cause, maxQuote), Text: plain.Cut(text, maxQuote),
+		At: time.Now().UTC(), Place: m.Place, Bytes: len(m.Value), Cause: plain.Cut(cause, maxCause),
 	}
 }
 
