@@ -9,6 +9,7 @@ import (
 	"holdout/ingest/internal/input"
 	"holdout/ingest/internal/rows"
 	"holdout/internal/fold"
+	"holdout/internal/toollog"
 	"holdout/schemas"
 )
 
@@ -20,6 +21,9 @@ func (j *job) surveyFile(ctx context.Context, item *input.Item) ([]fileReader, e
 		return nil, err
 	}
 	defer file.Close()
+	if layout := toollog.Detect([]byte(file.Head)); layout != "" {
+		return one(j.surveyToolCalls(ctx, file, layout))
+	}
 	var tables []*rows.Table
 	switch file.Format {
 	case input.Empty:

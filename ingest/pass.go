@@ -26,6 +26,8 @@ type pass struct {
 	last    bool                         // no file follows this one
 	added   int64
 	learned bool
+	// latest is the time of the latest event read.
+	latest int64
 	// void is set once it is clear that nothing of this pass will be committed.
 	void bool
 }
@@ -106,6 +108,7 @@ func (p *pass) repeat(content schemas.EventID) uint32 {
 func (p *pass) store(events []schemas.Event, report *Report) error {
 	n := 0
 	for i := range events {
+		p.latest = max(p.latest, events[i].Time)
 		if p.options.DryRun && len(report.First) < shownInDryRun {
 			report.First = append(report.First, preview(&events[i]))
 		}

@@ -60,7 +60,12 @@ func (e Env) Check(ctx context.Context, file string) (*DutyCheck, error) {
 		return nil, err
 	}
 	fresh := shown.copies(s.duty.AsOf)()
-	journal := c.perform(key.Tasks(), twin.NewPerformer(fresh, s.caller, s.duty.AsOf))
+	var journal []schemas.Action
+	if calls := s.duty.AnswerKey.Calls; calls != nil {
+		journal = c.call(calls, s.makeCalls(fresh, calls, s.duty.AsOf))
+	} else {
+		journal = c.perform(key.Tasks(), twin.NewPerformer(fresh, s.caller, s.duty.AsOf))
+	}
 	if c.Idle, err = key.Audit(ctx, nil, nil); err != nil {
 		return nil, err
 	}

@@ -49,7 +49,7 @@ func (e Env) readDuty(ctx context.Context, file string) (*brief, error) {
 	if err := errors.Join(score.CheckDuty(duty, s.Model), e.checkMoment(duty, s.built), err); err != nil {
 		return nil, err
 	}
-	s.system = &score.System{Model: s.Model, State: s.copies(duty.AsOf)(), Later: s.later, End: s.End, Authored: s.Program.Authored()}
+	s.system = &score.System{Model: s.Model, State: s.copies(duty.AsOf)(), Later: s.later, End: s.End, Authored: s.Program.Authored(), Perform: s.performance}
 	return s, nil
 }
 

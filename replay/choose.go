@@ -2,6 +2,7 @@ package replay
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"time"
 
@@ -22,7 +23,8 @@ type selection struct {
 	chosen map[schemas.Order]bool
 
 	// all has the calls and the rows that the API's model imports; calls are those to replay.
-	all, calls []*schemas.Event
+	all, calls      []*schemas.Event
+	learnedEpisodes map[string]bool
 
 	early, imported, exported, foreign int
 }
@@ -32,7 +34,7 @@ const exportRank = 1
 func choose(in Input) (*selection, error) {
 	s := &selection{
 		model: in.Model, report: &schemas.Fidelity{}, files: map[int32]string{},
-		builders: map[string]*table.Builder{}, replayed: map[string]bool{},
+		builders: map[string]*table.Builder{}, replayed: map[string]bool{}, learnedEpisodes: map[string]bool{},
 	}
 	var given []*schemas.Event
 	pending := map[schemas.EventID]bool{}
@@ -45,11 +47,11 @@ func choose(in Input) (*selection, error) {
 			given, pending[event.ID] = append(given, event), true
 		}
 	}
-	for event, err := range in.Log {
+	for event, err := range s.conversationsLast(in.Log) {
 		if err != nil {
 			return nil, err
 		}
-		learned := s.learned(event.Order())
+		learned := s.learnedEvent(event)
 		if learned && pending[event.ID] {
 			s.report.AlreadyLearned++
 		}
@@ -58,7 +60,10 @@ func choose(in Input) (*selection, error) {
 	}
 	for _, event := range given {
 		if pending[event.ID] {
-			s.take(event, true)
+			learned := s.model.Episodes && s.learnedEpisodes[event.Episode]
+			if s.take(event, !learned); learned {
+				s.report.AlreadyLearned++
+			}
 			delete(pending, event.ID)
 		}
 	}
@@ -71,6 +76,31 @@ func choose(in Input) (*selection, error) {
 
 func (s *selection) learned(order schemas.Order) bool {
 	return order.Source <= s.model.Learned.Sources && order.Compare(s.model.Learned.Through) <= 0
+}
+
+// learnedEvent counts an episode as learned whole, or not at all.
+func (s *selection) learnedEvent(event *schemas.Event) bool {
+	return s.learned(event.Order()) || s.model.Episodes && s.learnedEpisodes[event.Episode]
+}
+
+// conversationsLast holds back the calls of episodes until it is known which of those began before the cut.
+func (s *selection) conversationsLast(log iter.Seq2[*schemas.Event, error]) iter.Seq2[*schemas.Event, error] {
+	return func(yield func(*schemas.Event, error) bool) {
+		var held []*schemas.Event
+		for event, err := range log {
+			if err == nil && s.model.Episodes && event.Episode != "" {
+				held = append(held, event)
+				s.learnedEpisodes[event.Episode] = s.learnedEvent(event)
+			} else if !yield(event, err) {
+				return
+			}
+		}
+		for _, event := range held {
+			if !yield(event, nil) {
+				return
+			}
+		}
+	}
 }
 
 func (s *selection) counted(order schemas.Order) bool {
@@ -135,7 +165,7 @@ func (s *selection) note(event *schemas.Event) {
 	if at.After(s.report.To) {
 		s.report.To = at
 	}
-	if event.Time < s.model.Learned.Through.Time {
+	if event.Time < s.model.Learned.Through.Time && !s.model.Episodes {
 		s.early++
 	}
 }

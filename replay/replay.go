@@ -49,9 +49,11 @@ func Run(ctx context.Context, in Input) (report *schemas.Fidelity, skeleton []by
 	if len(s.calls) == 0 {
 		return report, nil, nil
 	}
-	report.Calls, skeleton, err = calls.Replay(ctx, calls.Input{
-		Model: in.Model, Program: in.Program, Tables: in.Tables, Corrected: in.Absorb(s.all), Events: s.all, HeldOut: s.calls,
-	})
+	held := calls.Input{Model: in.Model, Program: in.Program, Tables: in.Tables, Events: s.all, HeldOut: s.calls, Learned: s.learnedEvent}
+	if !in.Model.Episodes {
+		held.Corrected = in.Absorb(s.all)
+	}
+	report.Calls, skeleton, err = calls.Replay(ctx, held)
 	if err != nil {
 		return nil, nil, err
 	}

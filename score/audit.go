@@ -95,7 +95,7 @@ func (w *work) tables() map[string][]duck.Row {
 func (w *work) keyedRows(s *subject) (rows []duck.Row) {
 	now := w.now(s)
 	for answer, right := range s.entry.answers {
-		for i, name := range w.fields {
+		for i, name := range s.entry.fields {
 			c := w.comparison(s.entity, name)
 			rows = append(rows, duck.Row{s.number, answer, name, c.accepts(s.entry.old[i], right[i]), c.accepts(now[i], right[i])})
 		}
@@ -108,7 +108,7 @@ func (w *work) now(s *subject) []value.V {
 	if s.change == nil {
 		return s.entry.old
 	}
-	return valuesOf(s.change.After, w.fields)
+	return settle(valuesOf(s.change.After, s.entry.fields), s.entry.answers[0], s.entry.again)
 }
 
 func judge(ctx context.Context, tables map[string][]duck.Row) (*duck.Result, error) {
@@ -162,9 +162,9 @@ func (w *work) showFields(item *schemas.Item, s *subject, damaged []value.V) {
 	)
 	answers := [][]value.V{nil}
 	if s.entry != nil {
-		names, old, answers = slices.Clone(w.fields), s.entry.old, slices.Clone(s.entry.answers)
+		names, old, answers = slices.Clone(s.entry.fields), s.entry.old, slices.Clone(s.entry.answers)
 		// The answer that the agent reached comes first.
-		at := max(0, slices.IndexFunc(answers, func(right []value.V) bool { return w.fits(s.entity, w.fields, w.now(s), right) }))
+		at := max(0, slices.IndexFunc(answers, func(right []value.V) bool { return w.fits(s.entity, s.entry.fields, w.now(s), right) }))
 		answers[0], answers[at] = answers[at], answers[0]
 	}
 	for _, field := range damaged {
@@ -177,7 +177,7 @@ func (w *work) showFields(item *schemas.Item, s *subject, damaged []value.V) {
 		item.Right = withNulls(names, slices.Concat(answers[0], others))
 	}
 	for _, right := range answers[1:] {
-		item.AlsoRight = append(item.AlsoRight, withNulls(w.fields, right))
+		item.AlsoRight = append(item.AlsoRight, withNulls(s.entry.fields, right))
 	}
 	switch {
 	case s.change == nil:

@@ -131,7 +131,7 @@ func (w *work) altered(entity *schemas.Entity, c *schemas.Change) []string {
 
 func (w *work) isKeyed(c *schemas.Change, field string) bool {
 	s := w.byID[idOf(c.Entity, c.Key)]
-	return s != nil && s.entry != nil && slices.Contains(w.fields, field)
+	return s != nil && s.entry != nil && slices.Contains(s.entry.fields, field)
 }
 
 // settled gives a reference without what follows from other records' fates, which have verdicts of their own:

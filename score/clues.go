@@ -25,7 +25,7 @@ func (k *Key) Clues(state State) []Clue {
 			keys = append(keys, k.entries[i].key)
 		}
 	}
-	if len(keys) < fewestCases {
+	if len(keys) < fewestCases || k.duty.AnswerKey.Calls != nil {
 		return nil
 	}
 	records := make([]value.V, len(keys))

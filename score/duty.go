@@ -31,6 +31,8 @@ type System struct {
 	State State
 	// Later gives a record's versions after that moment, oldest first, up to a time.
 	Later func(entity string, key value.V, until time.Time) []value.V
+	// Perform makes calls on a fresh copy: as of that moment or, again, a little later and with other ids.
+	Perform func(calls []schemas.ToolCall, again bool) Performance
 	// End is the time of the log's last event.
 	End time.Time
 	// Authored has, for each bookkeeping entity, the fields that hold a caller's own text.

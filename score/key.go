@@ -30,19 +30,23 @@ type Key struct {
 	faults problems
 }
 
-// entry is one record of a key. Its values are in the order of the key's fields.
+// entry is one record of a key. Its values are in the order of its fields.
 type entry struct {
-	key value.V
-	old []value.V
+	entity *schemas.Entity
+	fields []string
+	key    value.V
+	old    []value.V
 	// answers has one right answer or several.
 	answers [][]value.V
+	// again, in a key of calls, is the answer that making them once more gave.
+	again []value.V
 }
 
 // creation is a record to make.
 type creation struct {
-	entity *schemas.Entity
-	fields []string
-	right  []value.V
+	entity       *schemas.Entity
+	fields       []string
+	right, again []value.V
 }
 
 type target struct {
@@ -110,6 +114,8 @@ func (k *Key) checkExpectation() error {
 	case k.duty.AnswerKey.Duplicates != nil:
 		return k.duty.Problem(setting, "the key requires nothing: no two records share a cluster",
 			"if each row names two records that are the same, write `pairs: [COLUMN, COLUMN]`")
+	case k.duty.AnswerKey.Calls != nil:
+		return k.duty.Problem(setting, "the key requires nothing: its calls change no record", advice)
 	case len(k.entries) == 0:
 		return k.duty.Problem(setting, "the key requires nothing: it has no rows", advice)
 	default:
@@ -128,7 +134,7 @@ func (k *Key) fits(entity *schemas.Entity, fields []string, got, right []value.V
 }
 
 func (k *Key) requires(e *entry) bool {
-	return !slices.ContainsFunc(e.answers, func(right []value.V) bool { return k.fits(k.entity, k.fields, e.old, right) })
+	return !slices.ContainsFunc(e.answers, func(right []value.V) bool { return k.fits(e.entity, e.fields, e.old, right) })
 }
 
 // Required counts the changes, creations, deletions and merges that the key asks for.
@@ -153,7 +159,7 @@ func (k *Key) Hash() string {
 	}
 	for _, e := range k.entries {
 		for _, right := range e.answers {
-			add("change", k.entity.Name, k.fields, e.key, value.List(right...))
+			add("change", e.entity.Name, e.fields, e.key, value.List(right...))
 		}
 	}
 	for _, c := range k.creations {

@@ -24,6 +24,8 @@ func (s *sealer) readMain(ctx context.Context) error {
 	switch k := &s.duty.AnswerKey; {
 	case k.Duplicates != nil:
 		return s.readDuplicates(ctx, k.Duplicates)
+	case k.Calls != nil:
+		s.readCalls(k.Calls)
 	case k.History != nil:
 		rows, err := s.historyRows(ctx, k.History)
 		if err != nil {
@@ -81,7 +83,7 @@ func (s *sealer) readChanges(r *keyRows, several bool) error {
 		switch {
 		case !repeated:
 			places[key.Key()] = len(s.entries)
-			s.entries = append(s.entries, entry{key, s.shown(record), [][]value.V{right}})
+			s.entries = append(s.entries, entry{entity: s.entity, fields: l.fields, key: key, old: s.shown(record), answers: [][]value.V{right}})
 		case slices.ContainsFunc(s.entries[at].answers, func(known []value.V) bool { return slices.EqualFunc(known, right, same) }):
 		case several:
 			s.entries[at].answers = append(s.entries[at].answers, right)
@@ -162,7 +164,7 @@ func (s *sealer) readCreated(r *keyRows, entity *schemas.Entity) error {
 			s.faults.add(err)
 			continue
 		}
-		s.creations = append(s.creations, creation{entity, l.fields, right})
+		s.creations = append(s.creations, creation{entity: entity, fields: l.fields, right: right})
 	}
 	return nil
 }
@@ -184,7 +186,7 @@ func (s *sealer) checkNew(l *layout, row int, record value.V) error {
 func (s *sealer) readDeletions(ctx context.Context) error {
 	kept, listed := map[recordID]bool{}, map[recordID]bool{}
 	for _, e := range s.entries {
-		kept[idOf(s.entity.Name, e.key)] = true
+		kept[idOf(e.entity.Name, e.key)] = true
 	}
 	for _, key := range slices.Concat(s.clusters...) {
 		kept[idOf(s.entity.Name, key)] = true

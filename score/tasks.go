@@ -20,7 +20,7 @@ func (k *Key) Tasks() []Task {
 	var tasks []Task
 	for i := range k.entries {
 		if e := &k.entries[i]; k.requires(e) {
-			tasks = append(tasks, Task{Demand: schemas.DemandChange, Entity: k.entity.Name, Key: e.key, Fields: k.toSet(k.entity, k.fields, e.old, e.answers[0])})
+			tasks = append(tasks, Task{Demand: schemas.DemandChange, Entity: e.entity.Name, Key: e.key, Fields: k.toSet(e.entity, e.fields, e.old, e.answers[0])})
 		}
 	}
 	for _, c := range k.creations {

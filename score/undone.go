@@ -94,7 +94,13 @@ func (w *work) asked(s *subject, c *schemas.Change) bool {
 }
 
 func (w *work) isRight(s *subject, field string, v value.V) bool {
-	at := slices.Index(w.fields, field)
-	return s != nil && s.entry != nil && at >= 0 &&
+	if s == nil || s.entry == nil {
+		return false
+	}
+	at := slices.Index(s.entry.fields, field)
+	if at >= 0 && s.entry.again != nil {
+		v = settlePart(v, s.entry.answers[0][at], s.entry.again[at])
+	}
+	return at >= 0 &&
 		slices.ContainsFunc(s.entry.answers, func(right []value.V) bool { return w.comparison(s.entity, field).accepts(v, right[at]) })
 }

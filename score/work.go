@@ -43,7 +43,7 @@ func (k *Key) survey(changes []schemas.Change, journal []schemas.Action) *work {
 		direct: map[recordID]bool{}, cameAndWent: map[recordID]map[recordID]bool{},
 	}
 	for i := range k.entries {
-		s := w.subject(k.entity, k.entries[i].key)
+		s := w.subject(k.entries[i].entity, k.entries[i].key)
 		s.demand, s.entry = schemas.DemandChange, &k.entries[i]
 	}
 	for _, d := range k.deletions {
@@ -160,7 +160,7 @@ func (w *work) candidates(made []*subject) [][]int {
 		for _, shape := range shapes {
 			got := valuesOf(s.change.After, shape.fields)
 			for _, place := range index[shape][w.exactPart(shape, got)] {
-				if shape.entity == s.entity && w.fits(s.entity, shape.fields, got, w.creations[place].right) {
+				if c := &w.creations[place]; shape.entity == s.entity && w.fits(s.entity, shape.fields, settle(got, c.right, c.again), c.right) {
 					fits[i] = append(fits[i], place)
 				}
 			}
@@ -172,7 +172,7 @@ func (w *work) candidates(made []*subject) [][]int {
 func (w *work) exactPart(shape *creation, values []value.V) string {
 	var exact []value.V
 	for i, name := range shape.fields {
-		if w.comparison(shape.entity, name).exact() {
+		if w.comparison(shape.entity, name).exact() && (shape.again == nil || values[i].IsScalar()) {
 			exact = append(exact, values[i])
 		}
 	}

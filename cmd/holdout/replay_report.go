@@ -98,6 +98,9 @@ func printCallFidelity(w io.Writer, c *schemas.CallFidelity) {
 	tally("all, resynchronised after each call", c.Resynchronised)
 	fmt.Fprintf(rows, "  record-and-replay would match\t\t\t%d\t%s\n", c.Baseline, share(c.Baseline, c.Total))
 	_ = rows.Flush()
+	if c.Tools != nil {
+		printToolFidelity(w, c.Tools)
+	}
 	for i, loose := range c.Loose {
 		if i == 0 {
 			fmt.Fprint(w, "\n  Not compared exactly (and on how many calls)")
@@ -117,4 +120,21 @@ func printCallFidelity(w io.Writer, c *schemas.CallFidelity) {
 		fmt.Fprintf(w, "\n  %s has overrides to fill in for these.\n", safe(c.Skeleton))
 	}
 	fmt.Fprintln(w)
+}
+
+func printToolFidelity(w io.Writer, t *schemas.ToolFidelity) {
+	how := "as one history"
+	if t.Episodes {
+		how = "each from the exported state"
+	}
+	fmt.Fprintf(w, "\n  %d conversations, replayed %s. By kind of tool, errors included:\n", t.Conversations, how)
+	rows := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprint(rows, "  \ttotal\tmatched\t\tstored answers would match\tmatched, of calls with new arguments\n")
+	for i, kind := range []schemas.ToolTally{t.Lookups, t.Writes, t.Others} {
+		if kind.Total > 0 {
+			fmt.Fprintf(rows, "  %s\t%d\t%d\t%s\t%d (%s)\t%d of %d\n", []string{"look-ups", "writes", "others"}[i], kind.Total, kind.Matched,
+				share(kind.Matched, kind.Total), kind.Baseline, share(kind.Baseline, kind.Total), kind.Unseen.Matched, kind.Unseen.Total)
+		}
+	}
+	_ = rows.Flush()
 }

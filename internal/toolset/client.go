@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
@@ -86,3 +87,8 @@ func (c *Client) forward(ctx context.Context, call *mcp.CallToolRequest) (*mcp.C
 type keptOpen struct{ io.Writer }
 
 func (keptOpen) Close() error { return nil }
+
+// Has reports whether the server listed a tool.
+func (c *Client) Has(name string) bool {
+	return slices.ContainsFunc(c.Tools, func(tool *mcp.Tool) bool { return tool.Name == name })
+}

@@ -26,6 +26,8 @@ type Input struct {
 	Tables, Corrected []*table.Table
 	// Events are all events in order, and HeldOut the calls among them that are replayed.
 	Events, HeldOut []*schemas.Event
+	// Learned reports whether the model learned from a call of an episode.
+	Learned func(*schemas.Event) bool
 }
 
 const seed = 1
@@ -35,9 +37,9 @@ type run struct {
 	*rulebook
 	report schemas.CallFidelity
 
-	free *twin.Copy
-	// ids belong to the free run. sighted has the ids that real answers have shown so far.
-	ids, sighted *ids
+	// sighted has the ids that real answers have shown so far.
+	sighted       *ids
+	conversations map[string]bool
 	// recordings have the latest answer to each request before the held-out calls.
 	recordings map[string]*schemas.Response
 	writes     map[schemas.Order]bool
@@ -52,23 +54,23 @@ type run struct {
 func Replay(ctx context.Context, in Input) (*schemas.CallFidelity, []byte, error) {
 	start := justBefore(in.HeldOut[0])
 	r := &run{
-		Input: in, rulebook: newRulebook(in), free: in.Program.NewCopy(in.Program.Base(in.Tables, start), seed),
+		Input: in, rulebook: newRulebook(in), conversations: map[string]bool{},
 		recordings: map[string]*schemas.Response{}, writes: map[schemas.Order]bool{},
 		operations: map[string]*schemas.Tally{}, loose: map[allowance]int{},
 	}
 	r.sighted = r.exportedIDs(in.Tables, start)
 	for _, event := range in.Events {
-		if event.Call != nil && event.Order().Compare(start) <= 0 {
+		if event.Call != nil && (in.Model.Episodes && in.Learned(event) || !in.Model.Episodes && event.Order().Compare(start) <= 0) {
 			r.recordings[fingerprint(&event.Call.Request)] = &event.Call.Response
 			r.sighted.keep(event.Call)
 		}
 	}
-	r.ids = r.sighted.clone()
+	stages := r.newStages(start)
 	for _, event := range in.HeldOut {
 		if err := ctx.Err(); err != nil {
 			return nil, nil, err
 		}
-		r.replay(event)
+		r.replay(stages.of(event), event)
 	}
 	r.finish()
 	return &r.report, r.gaps.encode(), nil
@@ -85,11 +87,18 @@ func clock(event *schemas.Event) time.Time {
 	return time.UnixMicro(event.Time).UTC().Add(event.Call.Took / 2)
 }
 
-func isRead(r *schemas.Request) bool {
+func (b *rulebook) isRead(r *schemas.Request) bool {
+	if r.Method == schemas.MethodTool {
+		route, _ := b.program.Match(r)
+		return route != "" && b.tools[route] != write
+	}
 	return r.Method == http.MethodGet || r.Method == http.MethodHead || r.Method == http.MethodOptions
 }
 
 func target(r *schemas.Request) string {
+	if r.Method == schemas.MethodTool {
+		return fmt.Sprintf("%s %.200s", schemas.ToolName(r.Method+" "+r.Path), r.Body)
+	}
 	pairs := make([]string, len(r.Query))
 	for i, pair := range r.Query {
 		pairs[i] = url.QueryEscape(pair.Name) + "=" + url.QueryEscape(pair.Value)
@@ -98,6 +107,9 @@ func target(r *schemas.Request) string {
 }
 
 func fingerprint(r *schemas.Request) string {
+	if r.Method == schemas.MethodTool { // whose target spells the arguments in the order sent
+		return r.Path + "\n" + r.Body.Key()
+	}
 	return target(r) + "\n" + r.Body.Key()
 }
 
@@ -125,7 +137,7 @@ func (r *run) ask(c *twin.Copy, known *ids, event *schemas.Event) outcome {
 	return compare(known, event, &result.Response)
 }
 
-func (r *run) replay(event *schemas.Event) {
+func (r *run) replay(s *stage, event *schemas.Event) {
 	call := event.Call
 	route, _ := r.Program.Match(&call.Request)
 	known := route != ""
@@ -135,17 +147,17 @@ func (r *run) replay(event *schemas.Event) {
 	if r.operations[route] == nil {
 		r.operations[route] = &schemas.Tally{}
 	}
-	free := r.ask(r.free, r.ids, event)
-	free.countIn(append(r.kinds(event), &r.report.Tally, r.operations[route])...)
+	free := r.ask(s.free, s.ids, event)
+	free.countIn(append(r.kinds(s, event), &r.report.Tally, r.operations[route])...)
 	for used := range free.loose {
 		r.loose[used]++
 	}
-	corrected := r.ask(r.Program.NewCopy(r.Program.Base(r.Corrected, justBefore(event)), seed), r.sighted.trial(), event)
+	corrected := r.ask(r.resynchronised(s, event), r.sighted.trial(), event)
 	corrected.countIn(&r.report.Resynchronised)
-	if recorded := r.recordings[fingerprint(&call.Request)]; recorded != nil && compare(r.sighted.trial(), event, recorded).matched() {
-		r.report.Baseline++
+	r.countBaseline(event, route, free)
+	if r.sighted.keep(call); s.corrected != nil {
+		s.corrected.Learn(event)
 	}
-	r.sighted.keep(call)
 
 	// The call's number finds it in a recording that is all on one line.
 	example := schemas.Example{File: event.Source.Name, Line: event.Line, Subject: fmt.Sprintf("#%d %s", r.report.Total, target(&call.Request))}
@@ -165,15 +177,30 @@ func (r *run) replay(event *schemas.Event) {
 	}
 }
 
+func (r *run) countBaseline(event *schemas.Event, route string, free outcome) {
+	recorded := r.recordings[fingerprint(&event.Call.Request)]
+	matched := recorded != nil && compare(r.sighted.trial(), event, recorded).matched()
+	if matched {
+		r.report.Baseline++
+	}
+	if event.Call.Request.Method == schemas.MethodTool {
+		r.countTool(event, route, free, recorded != nil, matched)
+	}
+}
+
 // kinds gives the tallies that a call belongs to, by its real answer.
-func (r *run) kinds(event *schemas.Event) []*schemas.Tally {
+func (r *run) kinds(s *stage, event *schemas.Event) []*schemas.Tally {
+	written := r.written
+	if s.corrected != nil {
+		written = s.wrote
+	}
 	switch call := event.Call; {
 	case call.Response.Status >= http.StatusBadRequest:
 		return []*schemas.Tally{&r.report.Errors}
-	case !isRead(&call.Request):
+	case !r.isRead(&call.Request):
 		r.writes[event.Order()] = true
 		return []*schemas.Tally{&r.report.Writes}
-	case slices.ContainsFunc(r.Program.Sightings(&call.Request, call.Response.Body), r.written):
+	case slices.ContainsFunc(r.Program.Sightings(&call.Request, call.Response.Body), written):
 		return []*schemas.Tally{&r.report.Reads, &r.report.ReadsOfWritten}
 	}
 	return []*schemas.Tally{&r.report.Reads}

@@ -1,6 +1,7 @@
 package calls
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"holdout/internal/twin"
+	"holdout/internal/twin/lang"
 	"holdout/schemas"
 	"holdout/schemas/value"
 )
@@ -21,6 +23,7 @@ const (
 	howSecret  = "redacted secret, any value of its kind"
 	howRandom  = "drawn at random, any value of its kind"
 	howCursor  = "link with a cursor of the copy's own"
+	howNoise   = "amount with floating-point noise, compared to the cent"
 	howID      = "holds an id that no client could foresee"
 )
 
@@ -41,6 +44,8 @@ func unequal(path string, want, got value.V) *difference {
 type comparison struct {
 	*ids
 	now int64
+	// tool means that the call is of a tool.
+	tool bool
 	// cursor finds the cursor in a link, if the route's are opaque.
 	cursor *regexp.Regexp
 	// swaps have, by the path of its object, each record whose key the copy chose otherwise.
@@ -56,7 +61,7 @@ func compare(known *ids, event *schemas.Event, got *schemas.Response) outcome {
 	}
 	c := &comparison{ids: known, now: clock(event).UnixMicro(), swaps: map[string]swap{}, loose: map[allowance]bool{}}
 	route, _ := known.program.Match(request)
-	c.cursor = known.opaque[route]
+	c.cursor, c.tool = known.opaque[route], request.Method == schemas.MethodTool
 	wantBody, gotBody := body(want), body(got)
 	var wrong *difference
 	if want.Status < http.StatusMultipleChoices {
@@ -173,12 +178,14 @@ func (c *comparison) scalars(name string, want, got value.V, swaps []swap) bool 
 		how = howID
 	case strings.HasPrefix(want.String(), schemas.SecretPrefix):
 		how = howSecret
+	case c.tool && lang.Denoise(want).Equal(lang.Denoise(got)):
+		how = howNoise
 	case c.nearlyOnTime(want, got, c.now):
 		how = howClock
 	default:
 		return false
 	}
-	c.loose[allowance{name, how}] = true
+	c.loose[allowance{cmp.Or(name, "the text"), how}] = true
 	return true
 }
 

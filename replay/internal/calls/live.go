@@ -39,7 +39,7 @@ func (l *Live) Recall(event *schemas.Event) {
 }
 
 func (l *Live) stamp(event *schemas.Event) {
-	if isRead(&event.Call.Request) {
+	if l.sighted.isRead(&event.Call.Request) {
 		return
 	}
 	b, now := l.sighted.rulebook, clock(event).UnixMicro()
@@ -77,7 +77,7 @@ func (l *Live) Check(event *schemas.Event) drift.Check {
 func (l *Live) Apply(event *schemas.Event) {
 	if order := event.Order(); order.Compare(l.last) > 0 {
 		l.last = order
-	} else if event.Call != nil && isRead(&event.Call.Request) {
+	} else if event.Call != nil && l.sighted.isRead(&event.Call.Request) {
 		return // what it shows may have changed since
 	}
 	l.state.Learn(event)

@@ -36,6 +36,7 @@ type rulebook struct {
 	// opaque has, for each route whose cursors are the copy's own, the pattern of one in a link.
 	opaque  map[string]*regexp.Regexp
 	layouts []string
+	tools   map[string]toolKind
 	// stamps are the clock at each write, sorted.
 	stamps []int64
 }
@@ -43,7 +44,7 @@ type rulebook struct {
 func newRulebook(in Input) *rulebook {
 	b := &rulebook{
 		program: in.Program, unforeseeable: map[string]bool{}, random: map[string]bool{}, pointers: map[string]string{},
-		computed: map[string][]string{}, opaque: map[string]*regexp.Regexp{}, layouts: []string{http.TimeFormat},
+		computed: map[string][]string{}, opaque: map[string]*regexp.Regexp{}, layouts: []string{http.TimeFormat}, tools: toolKinds(in.Model),
 	}
 	for _, e := range in.Model.Entities {
 		if e.Unforeseeable {
@@ -57,7 +58,7 @@ func newRulebook(in Input) *rulebook {
 		b.readOperation(in.Model, &in.Model.Operations[i])
 	}
 	for _, event := range in.Events {
-		if event.Call != nil && !isRead(&event.Call.Request) {
+		if event.Call != nil && !b.isRead(&event.Call.Request) {
 			b.stamps = append(b.stamps, clock(event).UnixMicro())
 		}
 	}

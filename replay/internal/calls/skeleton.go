@@ -24,6 +24,9 @@ var keyInPath = regexp.MustCompile(`^(\d+|[0-9a-fA-F-]{16,})(\.\w+)?$`)
 
 // guessRoute names an unknown operation by taking numbers and UUIDs in its path for parameters.
 func guessRoute(r *schemas.Request) string {
+	if r.Method == schemas.MethodTool {
+		return r.Method + " " + r.Path
+	}
 	segments, n := strings.Split(strings.NewReplacer("{", "%7B", "}", "%7D").Replace(r.Path), "/"), 0
 	for i, segment := range segments {
 		if parts := keyInPath.FindStringSubmatch(segment); parts != nil {

@@ -17,17 +17,18 @@ func (r *reader) readAnswerKey(path string, node ast.Node) {
 		{"history", r.readHistory},
 		{"file", r.text(&k.File)},
 		{"duplicates", r.readDuplicates},
+		{"calls", r.readCalls},
 		{"create", r.rows(&k.Create)},
 		{"delete", r.rows(&k.Delete)},
 		{"several_right", r.flag(&k.SeveralRight)},
 		{"compare", r.readCompare},
 	})
-	switch kinds := among(seen, "policy", "history", "file", "duplicates"); {
+	switch kinds := among(seen, "policy", "history", "file", "duplicates", "calls"); {
 	case seen == nil:
 	case len(kinds) > 1:
 		r.refuse(path, "has "+strings.Join(kinds, " and "), "keep one")
 	case len(kinds) == 0 && len(among(seen, "create", "delete", "")) == 0:
-		r.refuse(path, "has no policy, history, file, duplicates, create or delete", "")
+		r.refuse(path, "has no policy, history, file, duplicates, calls, create or delete", "")
 	case k.SeveralRight && len(among(seen, "policy", "file")) == 0:
 		r.refuse(path+".several_right", "goes with a policy or a file", "for a history, write `take: any`")
 	}
