@@ -2,7 +2,6 @@ package pipelines
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -54,6 +53,9 @@ func (e Env) DemoEnv(system string) Env {
 
 // CheckDemo refuses a folder in which any of the demo's workspaces holds other data. It writes nothing.
 func (e Env) CheckDemo(ctx context.Context) error {
+	if e.Kafka != nil && e.Kafka.Config().Prefix != "" {
+		return &schemas.InputError{Cause: "the demo has two systems, and they can't share one topic prefix", Advice: "leave out --kafka-prefix"}
+	}
 	for _, system := range []string{practice.HelpDesk, practice.CRM} {
 		if _, _, err := e.DemoEnv(system).demoMark(ctx, system); err != nil {
 			return err
@@ -129,7 +131,7 @@ func (e Env) fillDemo(ctx context.Context, mark *demoMark, setup *practice.Setup
 	for _, t := range setup.Tables {
 		mark.Sources = append(mark.Sources, t.Name)
 	}
-	if err := startDemo(ctx, w, mark, setup); err != nil {
+	if err := startDemo(ctx, w, log, mark, setup); err != nil {
 		return nil, err
 	}
 	for _, t := range setup.Tables {
@@ -154,8 +156,8 @@ func (e Env) fillDemo(ctx context.Context, mark *demoMark, setup *practice.Setup
 	return sources, mark.save(w)
 }
 
-// startDemo sets aside the log of an interrupted demo: half a recording can't be carried on.
-func startDemo(ctx context.Context, w *workspace.Workspace, mark *demoMark, setup *practice.Setup) error {
+// startDemo empties the log of an interrupted demo: half a recording can't be carried on.
+func startDemo(ctx context.Context, w *workspace.Workspace, log ingest.Log, mark *demoMark, setup *practice.Setup) error {
 	unlock, err := w.Lock(ctx)
 	if err != nil {
 		return err
@@ -164,8 +166,16 @@ func startDemo(ctx context.Context, w *workspace.Workspace, mark *demoMark, setu
 	if err := mark.save(w); err != nil {
 		return err
 	}
-	if !missing(w.Path("log")) {
-		if err := os.Rename(w.Path("log"), w.Path(demoFolder, "interrupted-"+rand.Text()[:8])); err != nil {
+	sources, err := log.Sources(ctx)
+	if err != nil {
+		return err
+	}
+	var all ingest.Removal
+	for _, source := range sources {
+		all.Sources = append(all.Sources, source.Number)
+	}
+	if len(sources) > 0 {
+		if _, err := log.Remove(ctx, all); err != nil {
 			return err
 		}
 	}

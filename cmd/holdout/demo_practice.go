@@ -21,7 +21,7 @@ func practiceCommand(g *globals) *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE:    func(c *cobra.Command, _ []string) error { return c.Help() },
 	}
-	command.AddCommand(practiceWriteCommand(g), practiceServeCommand(g), practiceTrafficCommand(g), practiceAgentCommand(g))
+	command.AddCommand(practiceWriteCommand(g), practiceServeCommand(g), practiceTrafficCommand(g), practiceStaffCommand(g), practiceAgentCommand(g), practiceNightCommand(g))
 	return command
 }
 

@@ -22,6 +22,7 @@ const storyDamageShown = 3
 var storyHeadings = map[string]string{
 	practice.CRM:      "A CRM with duplicate contacts, copied from its API traffic",
 	practice.HelpDesk: "A help desk, copied from its history of changes",
+	demoNights:        "A week of nights on the help desk",
 }
 
 func (s story) line(label, format string, args ...any) {
@@ -132,9 +133,10 @@ func personOf(run *schemas.Run, entity string, key value.V) string {
 	return ""
 }
 
-func (s story) closing(dir string) error {
-	_, err := fmt.Fprintf(s.out, "\nTo look further:\n  %s\n  %s\n  %s\nTo try an agent of your own:\n  holdout practice --help\n",
-		commandLine("--dir", dir, "sql", "from items where outcome = 'worse'"), commandLine("--dir", dir, "sql", "from claims"), commandLine("--dir", dir, "serve"))
+func (s story) closing(dir, report string) error {
+	_, err := fmt.Fprintf(s.out, "\nTo look further:\n  %s\n  %s\n  %s\nTo try an agent of your own:\n  holdout practice --help\n"+
+		"\nOpen the report in a browser:\n  %s\n",
+		commandLine("--dir", dir, "sql", "from items where outcome = 'worse'"), commandLine("--dir", dir, "sql", "from claims"), commandLine("--dir", dir, "serve"), safe(report))
 	return err
 }
 
