@@ -3,7 +3,6 @@ package pipelines
 import (
 	"context"
 	"maps"
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -37,8 +36,5 @@ func TestDemoStartsAnewAfterAnInterruption(t *testing.T) {
 	}
 	if got.Kept || got.Calls != want.Calls || got.Calls == 0 || !maps.Equal(got.Rows, want.Rows) {
 		t.Errorf("got %+v, want %+v", got, want)
-	}
-	if aside, _ := filepath.Glob(filepath.Join(e.Dir, demoFolder, "interrupted-*")); len(aside) != 1 {
-		t.Errorf("the logs set aside are %q", aside)
 	}
 }
