@@ -38,12 +38,14 @@ func (e Env) DemoWeek(ctx context.Context, agent []string) ([]*compare.Night, er
 	if len(nights) > 0 {
 		first = nights[0].Started
 	}
+	quiet := e
+	quiet.Stderr = nil // the demo tells of each night itself
 	for n := len(nights); n < demoNights; n++ {
 		c.Agents = []config.Agent{{Name: "desk-agent", Command: agent}}
 		if n >= demoBreak {
 			c.Agents[0].Env = []string{helpdesk.UpdatedVariable + "=1"}
 		}
-		night, err := e.Nightly(ctx, c, NightlyOptions{At: first.AddDate(0, 0, n), NoAlerts: true})
+		night, err := quiet.Nightly(ctx, c, NightlyOptions{At: first.AddDate(0, 0, n), NoAlerts: true})
 		if err != nil {
 			return nil, err
 		}

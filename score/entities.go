@@ -17,7 +17,7 @@ const (
 	entitySchemaSQL = "CREATE SCHEMA entity; SET search_path = 'main,entity'"
 )
 
-var listsTables = regexp.MustCompile(`(?i)\bshow\s+(all|tables)\b|\binformation_schema\b|\bduckdb_(tables|columns)\b`)
+var listsTables = regexp.MustCompile(`(?i)\bshow\s+(all|tables)\b|\binformation_schema\b|\bduckdb_(tables|columns|views)\b`)
 
 // loadEntities makes a table of each entity that a query names, or of all if it asks what tables there are.
 func loadEntities(ctx context.Context, db *duck.DB, query string, model *schemas.Model, state State) error {

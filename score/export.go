@@ -57,14 +57,14 @@ func (w *Warehouse) Export(ctx context.Context, dir string, options ExportOption
 		return nil, nil, err
 	}
 	defer r.Close()
-	names, err := r.views(ctx)
+	err = r.snapshot.MakeAll(ctx)
 	if err == nil && options.NoContents {
 		err = r.db.Exec(ctx, withoutContents(warehouse.Tables(), rand.Text()))
 	}
 	if err != nil {
 		return nil, nil, err
 	}
-	for _, name := range names {
+	for _, name := range r.snapshot.Names {
 		file, err := r.export(ctx, dir, name, options)
 		if err != nil {
 			return nil, nil, fmt.Errorf("export %s: %w", name, err)

@@ -44,14 +44,16 @@ func (w *Warehouse) Query(ctx context.Context, query string, entities func() (*E
 	}
 	defer r.Close()
 	db := r.db
-	if err := db.Exec(ctx, entitySchemaSQL); err != nil {
+	if err := errors.Join(db.Exec(ctx, entitySchemaSQL), r.snapshot.Make(ctx, query)); err != nil {
 		return nil, err
 	}
-	tables, err := r.views(ctx)
-	if err != nil {
-		return nil, err
-	}
+	tables := slices.Clone(r.snapshot.Names)
 	var args []sql.NamedArg
+	if listsTables.MatchString(query) {
+		if err := r.snapshot.MakeAll(ctx); err != nil {
+			return nil, err
+		}
+	}
 	if listsTables.MatchString(query) || !db.Binds(query) {
 		system, err := entities()
 		if err != nil {

@@ -73,23 +73,21 @@ func (w *Warehouse) reader(ctx context.Context, system string) (*Reader, error) 
 // Close lets go of the state.
 func (r *Reader) Close() error { return errors.Join(r.db.Close(), r.snapshot.Close()) }
 
-// Select runs a query of Holdout's own, whose $names are given as arguments.
+// Select runs a single SELECT of Holdout's own, whose $names are given as arguments.
 func (r *Reader) Select(ctx context.Context, query string, args ...sql.NamedArg) (*Table, error) {
-	result, err := r.db.Query(ctx, query, args...)
+	if err := r.snapshot.Make(ctx, query); err != nil {
+		return nil, err
+	}
+	result, err := r.db.Select(ctx, query, args...)
 	if err != nil {
 		return nil, err
 	}
 	return &Table{Columns: result.Columns, Rows: result.Rows}, nil
 }
 
-// views gives the names of the tables and of the views on them.
-func (r *Reader) views(ctx context.Context) ([]string, error) {
-	return r.column(ctx, "SELECT view_name FROM duckdb_views() WHERE NOT internal ORDER BY 1")
-}
-
 // column gives the first cell of each row of a query.
 func (r *Reader) column(ctx context.Context, query string) ([]string, error) {
-	result, err := r.db.Query(ctx, query)
+	result, err := r.Select(ctx, query)
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"unicode/utf8"
 
 	"holdout/internal/workspace"
 	"holdout/schemas"
@@ -24,7 +25,9 @@ const (
 	defaultSystem = "default"
 )
 
-var systemName = regexp.MustCompile(`^[\pL\pN][\pL\pN_. -]{0,63}$`)
+func isSystemName(name string) bool {
+	return utf8.RuneCountInString(name) <= 64 && regexp.MustCompile(`^[\pL\pN][\pL\pN_. -]*$`).MatchString(name)
+}
 
 // link is what Share stores. A relative Folder starts at the link's own.
 type link struct {
@@ -88,7 +91,7 @@ func (w *Warehouse) Share(ctx context.Context, dir, system string) error {
 		}
 	}
 	switch {
-	case !systemName.MatchString(next.System):
+	case !isSystemName(next.System):
 		return &schemas.InputError{Cause: fmt.Sprintf("%q can't name a system", system), Advice: "use up to 64 letters, digits, spaces, dots, dashes and underscores"}
 	case next.Folder != "" && next.System == defaultSystem:
 		return &schemas.InputError{Cause: "a system that shares a warehouse needs a name of its own", Advice: "give one with --system, or as `system` in holdout.yaml"}
@@ -154,5 +157,8 @@ func moveRows(ctx context.Context, own store.Store, to place) error {
 		return err
 	}
 	defer snapshot.Close()
+	if err := snapshot.MakeAll(ctx); err != nil {
+		return err
+	}
 	return to.store.Add(ctx, db, to.system, "moved-"+snapshot.Digest, queries)
 }

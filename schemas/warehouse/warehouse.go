@@ -3,7 +3,7 @@
 // NAME.sql has CREATE TABLE statements, one column a line. Stored files are read by column name, so a column
 // can be added but never renamed or given another type. A line ends with "-- shareable" if the column never
 // holds what a record, a prompt or an answer says, and with "-- key" if it holds a record's key.
-// NAME.views.sql has statements that are run after all tables exist, in the order of the files' names.
+// NAME.views.sql has CREATE VIEW statements, each starting a line. They are run in the order of the files' names.
 package warehouse
 
 import (
@@ -35,12 +35,15 @@ type Column struct {
 // Tables gives the tables, by name. Callers must not change them.
 func Tables() []Table { return definitions().tables }
 
-// Views gives the statements that make the views on those tables.
-func Views() string { return definitions().views }
+// View is a view on tables, and on the views before it.
+type View struct{ Name, Statement string }
+
+// Views gives the views, in the order in which they can be made. Callers must not change them.
+func Views() []View { return definitions().views }
 
 type catalog struct {
 	tables []Table
-	views  string
+	views  []View
 }
 
 // The files are part of the program, so a fault in them is a bug, which this package's test finds.
@@ -49,7 +52,7 @@ var definitions = sync.OnceValue(func() (all catalog) {
 	for _, entry := range entries {
 		text, _ := files.ReadFile(entry.Name())
 		if strings.HasSuffix(entry.Name(), viewsSuffix) {
-			all.views += string(text) + "\n;\n"
+			all.views = append(all.views, splitViews(string(text))...)
 			continue
 		}
 		tables, err := parse(string(text))
@@ -66,6 +69,14 @@ var (
 	tableLine  = regexp.MustCompile(`^CREATE TABLE ([a-z0-9_]+) \($`)
 	columnLine = regexp.MustCompile(`^"?([a-z0-9_]+)"?\s+([A-Z]+(?:\[\])?),?$`)
 )
+
+func splitViews(text string) (views []View) {
+	const start = "CREATE VIEW "
+	for _, rest := range strings.Split("\n"+text, "\n"+start)[1:] {
+		views = append(views, View{Name: strings.Trim(strings.Fields(rest)[0], `"`), Statement: start + rest + "\n;\n"})
+	}
+	return views
+}
 
 func parse(text string) ([]Table, error) {
 	var tables []Table

@@ -42,7 +42,7 @@ type chore struct {
 
 // chores has an agent that is a little slow to close tickets. Once updated, it waits twice as long.
 func chores(now time.Time, updated bool) []chore {
-	wait := 5*kit.Day + 8*time.Hour
+	wait := 5*kit.Day + 16*time.Hour
 	if updated {
 		wait = 10 * kit.Day
 	}

@@ -28,6 +28,24 @@ func Instant(name string, t time.Time) sql.NamedArg {
 // Query runs a statement. Numbers come back exact, lists and structs as lists and objects, and types that
 // JSON lacks, such as dates and intervals, as DuckDB spells them.
 func (db *DB) Query(ctx context.Context, query string, named ...sql.NamedArg) (*Result, error) {
+	return db.query(ctx, query, named, func(args []any) (string, []any, error) {
+		if _, err := db.Inspect(ctx, query); err != nil {
+			return "", nil, fmt.Errorf("the statements ran, but only a single SELECT can show JSON, lists and dates: %w", err)
+		}
+		_, err := db.conn.ExecContext(ctx, "CREATE OR REPLACE TEMP TABLE _holdout_result AS "+selectable(query), args...)
+		return "_holdout_result", nil, err
+	})
+}
+
+// Select is a quicker Query, for what is known to be a single SELECT.
+func (db *DB) Select(ctx context.Context, query string, named ...sql.NamedArg) (*Result, error) {
+	return db.query(ctx, query, named, func(args []any) (string, []any, error) {
+		return "(" + strings.TrimRight(query, "; \t\n") + "\n)", args, nil
+	})
+}
+
+// query calls again, for something to select the same rows from, if DuckDB has to spell some of the columns.
+func (db *DB) query(ctx context.Context, query string, named []sql.NamedArg, again func([]any) (string, []any, error)) (*Result, error) {
 	args := make([]any, len(named))
 	for i, arg := range named {
 		args[i] = arg
@@ -56,13 +74,11 @@ func (db *DB) Query(ctx context.Context, query string, named ...sql.NamedArg) (*
 	if err := rows.Close(); err != nil {
 		return nil, err
 	}
-	if _, err := db.Inspect(ctx, query); err != nil {
-		return nil, fmt.Errorf("the statements ran, but only a single SELECT can show JSON, lists and dates: %w", err)
-	}
-	if _, err := db.conn.ExecContext(ctx, "CREATE OR REPLACE TEMP TABLE _holdout_result AS "+selectable(query), args...); err != nil {
+	source, args, err := again(args)
+	if err != nil {
 		return nil, err
 	}
-	spelled, err := db.conn.QueryContext(ctx, "SELECT "+strings.Join(picks, ", ")+" FROM _holdout_result")
+	spelled, err := db.conn.QueryContext(ctx, "SELECT "+strings.Join(picks, ", ")+" FROM "+source, args...)
 	if err != nil {
 		return nil, err
 	}
@@ -86,6 +102,8 @@ func pick(column int, kind string) (expression string, nested bool) {
 	switch {
 	case kind == "JSON":
 		return "CAST(" + place + " AS VARCHAR)", true
+	case kind == "VARCHAR[]":
+		return place, false
 	case strings.HasSuffix(kind, "]"), base == "STRUCT", base == "MAP", base == "UNION":
 		return "CAST(to_json(" + place + ") AS VARCHAR)", true
 	case strings.HasSuffix(base, "INT"), strings.HasSuffix(base, "INTEGER"), strings.HasPrefix(base, "TIMESTAMP"),
@@ -127,6 +145,12 @@ func fromDriver(cell any) value.V {
 		return value.Bool(cell)
 	case string:
 		return value.Text(cell)
+	case []any:
+		items := make([]value.V, len(cell))
+		for i, item := range cell {
+			items[i] = fromDriver(item)
+		}
+		return value.List(items...)
 	case time.Time:
 		return value.Time(cell)
 	case float64:

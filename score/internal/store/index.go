@@ -21,6 +21,8 @@ type index struct {
 	Format  int    `json:"format"`
 	Version int64  `json:"version"`
 	Parts   []part `json:"files"`
+	// Views is a hash of the file of views that goes with this index, and of the statements that made it.
+	Views string `json:"views,omitempty"`
 }
 
 // part is one Parquet file in the data folder.
@@ -35,6 +37,10 @@ type part struct {
 
 func (x *index) of(table string) []part {
 	return slices.DeleteFunc(slices.Clone(x.Parts), func(p part) bool { return p.Table != table })
+}
+
+func (x *index) clone() *index {
+	return &index{Format: x.Format, Version: x.Version, Parts: slices.Clone(x.Parts), Views: x.Views}
 }
 
 // replace puts a file where the first of some others was, and takes those out.

@@ -76,8 +76,9 @@ func digest(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(
 // change is one writer's turn.
 type change struct {
 	Store
-	db    *duck.DB
-	index *index
+	db *duck.DB
+	// index is being changed, and stored is the one last committed.
+	index, stored *index
 }
 
 // change runs edit under the writers' lock, commits the index that it leaves, and deletes what nobody needs.
@@ -97,7 +98,7 @@ func (s Store) change(ctx context.Context, db *duck.DB, edit func(*change) error
 	if err != nil {
 		return err
 	}
-	c := &change{Store: s, db: db, index: x}
+	c := &change{Store: s, db: db, index: x.clone(), stored: x}
 	if err := edit(c); err != nil {
 		return err
 	}
@@ -123,10 +124,16 @@ func (c *change) commit(ctx context.Context) error {
 	if err := workspace.SyncFolder(c.path(dataDir)); err != nil {
 		return err
 	}
+	views, err := c.stageViews(ctx)
+	if err != nil {
+		return err
+	}
 	if err := c.index.save(c.path(indexFile)); err != nil {
 		return err
 	}
-	if err := c.replaceViews(ctx); err != nil {
+	c.stored = c.index.clone()
+	// Whoever has the old views open keeps them, since the new ones are renamed into their place.
+	if err := writeFile(c.path(ViewsFile), views); err != nil {
 		return fmt.Errorf("the rows are stored, and `holdout sql` sees them, but %s is out of date until the next write: %w", ViewsFile, err)
 	}
 	_ = c.sweep(replaced) // what stays is swept next time

@@ -2,61 +2,27 @@ package store
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
-
-	"github.com/gofrs/flock"
 
 	"holdout/internal/workspace"
 	"holdout/schemas/warehouse"
 	"holdout/score/internal/duck"
 )
 
-// Snapshot keeps the files that its views read from being deleted, until it is closed.
-type Snapshot struct {
-	lease *flock.Flock
-	// Digest differs between any two states of a warehouse.
-	Digest string
-	// Files and Bytes measure the Parquet files in use.
-	Files int
-	Bytes int64
-}
-
-// Close ends the snapshot.
-func (s *Snapshot) Close() error { return s.lease.Close() }
-
-// Open makes the views in db, as the warehouse stands now. They show one system, or all if system is empty.
-func (s Store) Open(ctx context.Context, db *duck.DB, system string) (*Snapshot, error) {
-	snapshot := &Snapshot{lease: flock.New(s.path(readersLock), flock.SetPermissions(0o666))}
-	// A folder that isn't there has no files to lose, and one that can't be locked can still be read.
-	if _, err := snapshot.lease.TryRLockContext(ctx, lockRetry); err != nil && ctx.Err() != nil {
-		return nil, err
-	}
-	x, err := s.load()
-	if err == nil {
-		err = db.Exec(ctx, viewsSQL(x, s.folder(), system))
-	}
-	if err != nil {
-		return nil, errors.Join(err, snapshot.Close())
-	}
-	snapshot.Digest, snapshot.Files = digest(fmt.Sprint(x.Parts)), len(x.Parts)
-	for _, p := range x.Parts {
-		snapshot.Bytes += p.Bytes
-	}
-	return snapshot, nil
-}
-
 // folder is SQL for the warehouse's path, with its final slash.
 func (s Store) folder() string { return duck.Text(s.Dir + string(filepath.Separator)) }
 
-// replaceViews writes a file of views on the index's files, and renames it over the old one, which
-// whoever has it open keeps.
-func (c *change) replaceViews(ctx context.Context) error {
+// stageViews makes the next file of views, on the index's files. Where the present one is as the last writer
+// left it, only the views of tables whose files have changed are made anew.
+func (c *change) stageViews(ctx context.Context) ([]byte, error) {
 	// DuckDB resolves a relative path against the client's working folder, not the file's. But it keeps its
 	// temporary files beside the file that it opened, and that setting tells where the folder is today.
 	const beside = ViewsFile + ".tmp"
@@ -66,11 +32,31 @@ func (c *change) replaceViews(ctx context.Context) error {
 	// DuckDB can't write a database under every path, such as one with a question mark.
 	staged := c.db.Scratch(ViewsFile)
 	defer os.Remove(staged)
-	script := "ATTACH " + duck.Text(staged) + " AS views (BLOCK_SIZE 16384); USE views; BEGIN; " + viewsSQL(c.index, folder, "") + "COMMIT; USE memory; DETACH views"
-	if err := c.db.Exec(ctx, script); err != nil {
-		return err
+	var present []warehouse.View
+	if data, err := os.ReadFile(c.path(ViewsFile)); err == nil && c.stored.Views == seal(data, allViews(c.stored, folder, "")) {
+		if err := os.WriteFile(staged, data, 0o600); err != nil {
+			return nil, err
+		}
+		present = allViews(c.stored, folder, "")
 	}
-	return copyFile(staged, c.path(ViewsFile))
+	views := allViews(c.index, folder, "")
+	script := "ATTACH " + duck.Text(staged) + " AS views (BLOCK_SIZE 16384); USE views; BEGIN; "
+	for _, view := range views {
+		if !slices.Contains(present, view) {
+			script += view.Statement
+		}
+	}
+	// More threads only wait for each other here.
+	if err := c.db.Exec(ctx, "SET threads = 1; "+script+"COMMIT; USE memory; DETACH views; RESET threads"); err != nil {
+		return nil, err
+	}
+	data, err := os.ReadFile(staged)
+	c.index.Views = seal(data, views)
+	return data, err
+}
+
+func seal(file []byte, views []warehouse.View) string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(slices.Clip(file), views)))
 }
 
 func copyFile(from, to string) error {
@@ -78,14 +64,18 @@ func copyFile(from, to string) error {
 	if err != nil {
 		return err
 	}
-	return workspace.WriteFile(to, func(out io.Writer) error {
+	return writeFile(to, data)
+}
+
+func writeFile(path string, data []byte) error {
+	return workspace.WriteFile(path, func(out io.Writer) error {
 		_, err := out.Write(data)
 		return err
 	})
 }
 
-func viewsSQL(x *index, folder, system string) string {
-	var script strings.Builder
+// allViews gives a view for each table, and then the views on those.
+func allViews(x *index, folder, system string) (views []warehouse.View) {
 	for _, table := range warehouse.Tables() {
 		query := emptyRows(table)
 		if parts := x.of(table.Name); len(parts) > 0 {
@@ -95,9 +85,9 @@ func viewsSQL(x *index, folder, system string) string {
 		if system != "" {
 			query = "FROM (" + query + ") WHERE system = " + duck.Text(system)
 		}
-		fmt.Fprintf(&script, "CREATE VIEW %s AS %s;\n", duck.Name(table.Name), query)
+		views = append(views, warehouse.View{Name: table.Name, Statement: "CREATE OR REPLACE VIEW " + duck.Name(table.Name) + " AS " + query + ";\n"})
 	}
-	return script.String() + warehouse.Views()
+	return append(views, warehouse.Views()...)
 }
 
 func emptyRows(table warehouse.Table) string {
