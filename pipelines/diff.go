@@ -70,7 +70,7 @@ func (e Env) Diff(ctx context.Context, o DiffOptions) ([]compare.Result, error) 
 	}
 	results := make([]compare.Result, len(pairings))
 	for i, p := range pairings {
-		results[i] = p.compare(compare.Rule{Pairs: len(pairings)})
+		results[i] = p.compare(compare.Rule{Pairs: len(pairings)}, o.Mode == DiffPinned)
 	}
 	return results, reader.Explain(ctx, compare.Comparisons(results)...)
 }
@@ -81,14 +81,14 @@ type pairing struct {
 	before, after []compare.Trial
 }
 
-// compare fails a side that is missing, since a duty that was left out must not pass for one that held.
-func (p pairing) compare(rule compare.Rule) compare.Result {
+// compare fails a missing later side, since a duty that was left out must not pass for one that held.
+func (p pairing) compare(rule compare.Rule, needsBaseline bool) compare.Result {
 	c := compare.Sets(p.before, p.after, rule)
-	switch c.Agent, c.Duty = p.Agent, p.Duty; c.Verdict {
-	case compare.NotRun:
+	switch c.Agent, c.Duty = p.Agent, p.Duty; {
+	case c.Verdict == compare.NotRun:
 		c.Reason = "there is no run to compare with the earlier one"
-	case compare.First:
-		c.Verdict, c.Reason = compare.NoBaseline, "there is no earlier run to compare it with"
+	case c.Verdict == compare.First && needsBaseline:
+		c.Verdict, c.Reason = compare.NoBaseline, "the pinned file has no baseline for it"
 	}
 	return compare.Result{Comparison: c, Rule: rule}
 }

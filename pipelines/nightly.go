@@ -61,7 +61,21 @@ func (e Env) Nightly(ctx context.Context, c *config.Config, options NightlyOptio
 	if n.notes = newOnceWriter(n.Stderr); !options.At.IsZero() {
 		n.ahead = time.Until(options.At)
 	}
-	if err := n.prepare(ctx); err != nil {
+	if err := n.prepare(); err != nil {
+		return nil, err
+	}
+	result, err := n.run(ctx)
+	// Once nights are a habit, nobody watches them run.
+	if result == nil && ctx.Err() == nil && !options.NoAlerts {
+		if last, _ := n.lastWholeNight(ctx); !last.IsZero() {
+			n.failedNight(ctx, c, err)
+		}
+	}
+	return result, err
+}
+
+func (n *night) run(ctx context.Context) (*compare.Night, error) {
+	if err := n.prepareCopy(ctx); err != nil {
 		return nil, err
 	}
 	unlock, err := n.lock(ctx)
@@ -80,18 +94,20 @@ func (e Env) Nightly(ctx context.Context, c *config.Config, options NightlyOptio
 
 func (n *night) now() time.Time { return time.Now().Add(n.ahead).UTC().Truncate(time.Microsecond) }
 
-// prepare finds all that is wrong before an agent starts.
-func (n *night) prepare(ctx context.Context) (err error) {
+// prepare finds what is wrong with the request itself.
+func (n *night) prepare() (err error) {
 	started := n.now()
 	n.result = &compare.Night{ID: score.NewID(started), Started: started, Pinned: n.options.Baseline != ""}
 	if n.plan, err = planNight(n.config, n.options); err != nil {
 		return err
 	}
 	if n.result.Partial = len(n.plan.chosen) < len(n.plan.all); n.result.Pinned {
-		if err := n.loadPinned(); err != nil {
-			return err
-		}
+		return n.loadPinned()
 	}
+	return nil
+}
+
+func (n *night) prepareCopy(ctx context.Context) (err error) {
 	if n.options.Build {
 		if _, err := n.Build(ctx, n.config); err != nil {
 			return err
@@ -206,14 +222,12 @@ func (n *night) conclude(ctx context.Context) error {
 	return err
 }
 
-// accepts reports whether a result's trials become the baseline. A proven improvement does, or else a later fall
-// from it would go unnoticed.
+// accepts reports whether a result's trials become the baseline.
 func (n *night) accepts(r compare.Result) bool {
 	if r.Reason != "" || n.result.Problem != "" {
 		return false
 	}
-	unasked := r.Verdict == compare.First || r.Verdict == compare.Improved && r.After.Trials >= r.Rule.BaselineTrials()
-	return n.options.Accept || unasked && !n.result.Pinned
+	return n.options.Accept || r.SetsBaseline() && !n.result.Pinned
 }
 
 func byPair(baselines []score.Baseline) map[score.Pair]score.Baseline {

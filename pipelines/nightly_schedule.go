@@ -44,7 +44,9 @@ func (e Env) NightlyOnSchedule(ctx context.Context, c *config.Config, options Ni
 			err = errors.Join(err, each(night))
 		}
 		if from = time.Now(); err != nil && ctx.Err() == nil {
-			e.failedNight(ctx, c, err, !options.NoAlerts)
+			if e.notef("The night failed: %s", plain.Lines(err.Error())); !options.NoAlerts {
+				e.failedNight(ctx, c, err)
+			}
 		}
 	}
 	return nil
@@ -78,15 +80,12 @@ func (e Env) awaitNight(ctx context.Context, c *config.Config, due time.Time, re
 	return schedule.Wait(ctx, due) == nil
 }
 
-func (e Env) failedNight(ctx context.Context, c *config.Config, cause error, alerts bool) {
-	if e.notef("The night failed: %s", plain.Lines(cause.Error())); !alerts {
-		return
-	}
+func (e Env) failedNight(ctx context.Context, c *config.Config, cause error) {
 	a := e.alerter(c)
 	out := a.titled(a.about(time.Now(), alertMissed), "The night failed")
 	out.Lines = strings.Split(cause.Error(), "\n")
 	if _, err := a.box.Raise(ctx, out); err != nil {
-		e.notef("Its alert is lost: %v", err)
+		e.notef("The alert of the failed night is lost: %v", err)
 	}
 	a.deliver(ctx)
 }

@@ -60,14 +60,16 @@ func (r *Reader) trials(ctx context.Context, where string) ([]compare.Trial, err
 		trials[i] = compare.TrialOf(storedRun(row))
 		trials[i].Calls, ids[i] = whole(row.Get("calls")), trials[i].RunID
 	}
-	wrong, err := r.Select(ctx, `SELECT run_id, entity, key, outcome, demand, damage, CASE WHEN demand = 'create' THEN right_values END
+	wrong, err := r.Select(ctx, `SELECT run_id, entity, key, outcome, demand, damage, CASE WHEN demand = 'create' THEN right_values END, cluster
 		FROM items WHERE `+among("run_id", ids)+" AND outcome <> 'fixed'"+itemOrder)
 	if err != nil {
 		return nil, err
 	}
 	items := map[string][]schemas.Item{}
 	for _, row := range wrong.Rows {
-		items[row[0].String()] = append(items[row[0].String()], storedItem(row[1:]))
+		item := storedItem(row[1:])
+		item.Cluster = orAbsent(row[7])
+		items[row[0].String()] = append(items[row[0].String()], item)
 	}
 	for i := range trials {
 		trials[i].Faults = compare.Faults(items[ids[i]])

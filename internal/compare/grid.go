@@ -25,8 +25,9 @@ type grid struct {
 
 func newGrid(before, after []Trial) *grid {
 	g, places := &grid{n: len(before), m: len(after)}, map[ID]int{}
+	unmerged := standIns{}
 	for column, trial := range slices.Concat(before, after) {
-		for _, fault := range trial.Faults {
+		for _, fault := range unmerged.align(trial.Faults) {
 			at, known := places[fault.ID]
 			if !known {
 				at, places[fault.ID] = len(g.rows), len(g.rows)
@@ -39,6 +40,32 @@ func newGrid(before, after []Trial) *grid {
 		g.records = max(g.records, trial.Required, len(g.rows))
 	}
 	return g
+}
+
+// standIns has, by cluster, the duplicates that trials so far left unmerged.
+type standIns map[string][]ID
+
+// align names a trial's unmerged duplicates as earlier trials did. Any member of a cluster may survive, so which one
+// the audit calls missed can differ between two trials that merged equally many.
+func (s standIns) align(faults []Fault) []Fault {
+	if !slices.ContainsFunc(faults, func(f Fault) bool { return f.Cluster != "" }) {
+		return faults
+	}
+	faults, taken := slices.Clone(faults), map[ID]bool{}
+	for _, f := range faults {
+		taken[f.ID] = true
+	}
+	for i, f := range faults {
+		if f.Cluster == "" || slices.Contains(s[f.Cluster], f.ID) {
+			continue
+		}
+		if at := slices.IndexFunc(s[f.Cluster], func(id ID) bool { return !taken[id] }); at >= 0 {
+			faults[i].ID, taken[s[f.Cluster][at]] = s[f.Cluster][at], true
+		} else {
+			s[f.Cluster] = append(s[f.Cluster], f.ID)
+		}
+	}
+	return faults
 }
 
 // first leaves out all but the first m trials after.

@@ -68,6 +68,8 @@ func (a ID) compare(b ID) int {
 type Fault struct {
 	ID
 	Outcome schemas.Outcome `json:"outcome"`
+	// Cluster is set for a duplicate that was left unmerged.
+	Cluster string `json:"cluster,omitempty"`
 }
 
 // IDs names a run's items. Records that the key asks to create go by their values, and all other new ones by their
@@ -97,8 +99,11 @@ func IDs(items []schemas.Item) []ID {
 // Faults gives those of a run's items that are wrong.
 func Faults(items []schemas.Item) (faults []Fault) {
 	for i, id := range IDs(items) {
-		if items[i].Outcome != schemas.OutcomeFixed {
-			faults = append(faults, Fault{id, items[i].Outcome})
+		switch item := &items[i]; item.Outcome {
+		case schemas.OutcomeMissed:
+			faults = append(faults, Fault{id, item.Outcome, item.Cluster.String()})
+		case schemas.OutcomeWorse:
+			faults = append(faults, Fault{ID: id, Outcome: item.Outcome})
 		}
 	}
 	return faults
