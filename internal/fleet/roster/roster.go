@@ -175,6 +175,9 @@ func (r *Roster) Add(members ...Member) (tokens []string, err error) {
 
 // Revoke ends a member's token, and gives the member.
 func (r *Roster) Revoke(name string) (revoked Member, err error) {
+	if list, err := r.Current(); err == nil && list.Members == nil { // without making a file
+		return revoked, &schemas.InputError{Cause: "nobody is enrolled in this workspace", Advice: "name the hub's with --dir"}
+	}
 	err = r.change(func(list *List) error {
 		var names []string
 		for i := range list.Members {
