@@ -97,6 +97,10 @@ func (e Env) Follow(ctx context.Context, options FollowOptions) (*FollowReport, 
 		return nil, err
 	}
 	defer unlock()
+	store.marker = strings.TrimSuffix(cursor, ".json") + ".added"
+	if err := store.forgetIfWithdrawn(cursor); err != nil {
+		return nil, err
+	}
 	source, err := e.openFeed(ctx, client, &options, cursor)
 	if err != nil {
 		return nil, err

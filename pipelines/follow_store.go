@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -36,6 +37,8 @@ type feedStore struct {
 	// continues means that the log had events of this feed already.
 	continues  bool
 	firstCause string
+	// marker is a file that is there once the feed has added events.
+	marker string
 }
 
 func (e Env) newFeedStore(ctx context.Context, options *FollowOptions) (*feedStore, error) {
@@ -98,6 +101,15 @@ func (s *feedStore) startOver(ctx context.Context, extent ingest.Extent) (err er
 	return err
 }
 
+// forgetIfWithdrawn drops the feed's place if what it added has since been taken out of the log.
+func (s *feedStore) forgetIfWithdrawn(cursor string) error {
+	if _, err := os.Stat(s.marker); err != nil || s.continues {
+		return nil //nolint:nilerr // there is no marker
+	}
+	s.env.notef("The log no longer has the events of %q, which is read from its start.", s.report.Name)
+	return errors.Join(writeOrRemove(cursor, nil), writeOrRemove(s.marker, nil))
+}
+
 // feedBatch is messages as events and letters.
 type feedBatch struct {
 	events  []schemas.Event
@@ -138,6 +150,11 @@ func (s *feedStore) take(ctx context.Context, messages []feed.Message) error {
 	if err != nil {
 		saver.takeBack(ctx)
 		return err
+	}
+	if s.report.Added == 0 && batch.added > 0 {
+		if err := writeBytes(s.marker, nil); err != nil {
+			return err
+		}
 	}
 	s.count(batch, len(messages))
 	return s.letters.Add(ctx, batch.letters)

@@ -31,7 +31,14 @@ type Change struct {
 // NewLive starts from a table's versions up to the last that the model learned from.
 func NewLive(program *twin.Program, entity *schemas.Entity, base *table.Table, through schemas.Order) *Live {
 	in := Input{Program: program, Entity: entity, Table: base, Learned: func(o schemas.Order) bool { return o.Compare(through) <= 0 }}
-	return &Live{run: newRun(in, learnSigns(in)), base: base, through: through, latest: map[string]table.Version{}}
+	signs := learnSigns(in)
+	for i, learned := range signs { // one odd value gives its whole column another type in a table of changes
+		signs[i].holds = func(v value.V, now int64) bool {
+			v, _ = table.Convert(v, base.Type(learned.column))
+			return learned.holds(v, now)
+		}
+	}
+	return &Live{run: newRun(in, signs), base: base, through: through, latest: map[string]table.Version{}}
 }
 
 // Take checks and applies changes, which are in order. With a nil each it only applies them.
