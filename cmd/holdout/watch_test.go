@@ -82,7 +82,7 @@ func newIncidentStream(t *testing.T) *incidentStream {
 	s.kafka, s.producer = []string{"--kafka", brokers, "--kafka-prefix", testkafka.Name()}, testkafka.Franz(t, brokers)
 	var history strings.Builder
 	rows := slices.Concat([][]string{s.header}, s.days["2016-02-29"])
-	for day := 1; day <= 8; day++ {
+	for day := 1; day <= 2; day++ {
 		rows = append(rows, s.days[march(day)]...)
 	}
 	_ = csv.NewWriter(&history).WriteAll(rows)
@@ -145,25 +145,26 @@ func TestWatchNamesAChangedRule(t *testing.T) {
 	if err := s.producer.ProduceSync(t.Context(), &kgo.Record{Topic: s.topic, Value: []byte(`{"password":"hunter2hunter2`)}).FirstErr(); err != nil {
 		t.Fatal(err)
 	}
-	for day := 9; day <= 13; day++ {
-		if s.send(t, day, nil); day == 11 {
-			watcher.awaitOutput(t, march(9)+"T")
+	for day := 3; day <= 6; day++ {
+		if s.send(t, day, nil); day == 5 {
+			watcher.awaitOutput(t, march(3)+"T")
 			follower.kill()
 			watcher.kill()
 			follower, watcher = follow(), watch()
 		}
 	}
-	watcher.awaitOutput(t, march(11)+"T")
+	watcher.awaitOutput(t, march(4)+"T")
 	if len(heard()) > 0 || strings.Contains(watcher.String(), "Fidelity") {
 		t.Fatalf("the unchanged stream raised %+v\n%s", heard(), watcher)
 	}
 
-	for day := 14; day <= 16; day++ {
+	s.days[march(9)] = s.days[march(9)][:20] // enough to close the window of the change
+	for day := 7; day <= 9; day++ {
 		s.send(t, day, map[string]string{"4 - Low": "3 - Moderate", "3 - Moderate": "2 - High"})
 	}
 	watcher.await(t, "the alerts", func() bool { return len(heard()) >= 2 })
 	for _, a := range heard() {
-		if a.State != alert.Firing || a.Labels["field"] != "priority" || a.Labels["window"] != march(14)+"T00:00:00Z" || !strings.Contains(a.Title, "priority in "+a.Labels["operation"]) {
+		if a.State != alert.Firing || a.Labels["field"] != "priority" || a.Labels["window"] != march(7)+"T00:00:00Z" || !strings.Contains(a.Title, "priority in "+a.Labels["operation"]) {
 			t.Errorf("got %+v", a)
 		}
 	}
@@ -187,13 +188,13 @@ func (s *incidentStream) checkAgainstReplay(t *testing.T, heard func() []alert.A
 		t.Fatal(err)
 	}
 	h, sent := report.Histories[0], 0
-	for day := 9; day <= 16; day++ {
+	for day := 3; day <= 9; day++ {
 		sent += len(s.days[march(day)])
 	}
 	priority := h.Predicted[slices.IndexFunc(h.Predicted, func(f schemas.FieldFidelity) bool { return f.Field == "priority" })]
 	wantText(t, "the windows' sums", s.csv(t, `SELECT sum(total), sum(covered), sum(matched), sum(unchecked),
 		(SELECT sum(matched) FROM window_operations WHERE kind = 'creation'),
 		(SELECT sum(wrong) FROM window_fields WHERE field = 'priority' AND operation = 'update incident'),
-		(SELECT sum(total) FROM window_operations WHERE window_start >= '2016-03-09') FROM windows`, s.kafka...),
+		(SELECT sum(total) FROM window_operations WHERE window_start >= '2016-03-03') FROM windows`, s.kafka...),
 		fmt.Sprintf("%d,%d,%d,0,%d,%d,%d", h.Total, h.Covered, h.Matched, h.Creations.Matched, priority.Of-priority.Right, sent))
 }

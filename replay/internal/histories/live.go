@@ -34,7 +34,7 @@ func NewLive(program *twin.Program, entity *schemas.Entity, base *table.Table, t
 	signs := learnSigns(in)
 	for i, learned := range signs { // one odd value gives its whole column another type in a table of changes
 		signs[i].holds = func(v value.V, now int64) bool {
-			v, _ = table.Convert(v, base.Type(learned.column))
+			v, _ = table.Convert(v, base.Type(base.Column(learned.field)))
 			return learned.holds(v, now)
 		}
 	}
@@ -92,7 +92,7 @@ func (l *Live) table(changes []Change, each func(*schemas.Event, drift.Check)) (
 			continue
 		}
 		if !added[name] {
-			// A deletion stands for no version. Its names put the columns where the signs of a creation expect them.
+			// A deletion stands for no version, and brings all the columns.
 			if !known || l.cleared != nil && before.Order.Compare(*l.cleared) < 0 {
 				before = table.Version{Key: key, Order: schemas.Order{Time: change.Time, Rank: -1}, Op: schemas.RowDelete, Fields: value.Object(names, make([]value.V, len(names)))}
 			}
