@@ -68,7 +68,10 @@ func (l *Live) Check(event *schemas.Event) drift.Check {
 	}
 	check.Covered = true
 	if wrong := compare(known, event, &result.Response).wrong; wrong != nil {
-		check.Wrong, check.Example = []string{FieldOf(wrong.cause)}, target(request)+": "+wrong.cause+"; "+wrong.detail
+		check.Wrong, check.Example = []string{FieldOf(wrong.cause)}, target(request)+": "+wrong.detail
+		if statusCause.MatchString(wrong.cause) {
+			check.Example = target(request) + ": " + wrong.cause
+		}
 	}
 	return check
 }
