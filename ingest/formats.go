@@ -7,7 +7,10 @@ import (
 	"strings"
 
 	"holdout/ingest/internal/input"
+	"holdout/ingest/internal/parquet"
 	"holdout/ingest/internal/rows"
+	"holdout/ingest/internal/xes"
+	"holdout/ingest/internal/xlsx"
 	"holdout/internal/fold"
 	"holdout/internal/toollog"
 	"holdout/schemas"
@@ -35,10 +38,14 @@ func (j *job) surveyFile(ctx context.Context, item *input.Item) ([]fileReader, e
 		if tables, calls, err = j.jsonContent(item, file); calls != nil {
 			return j.surveyCalls(ctx, item, calls)
 		}
-	case input.CSV:
-		tables, err = one(rows.CSV(file, j.options.HeaderLine))
+	case input.XES:
+		tables = []*rows.Table{xes.Table()}
+	case input.Parquet:
+		tables = []*rows.Table{parquet.Table()}
+	case input.Workbook:
+		tables, err = xlsx.Tables(file, j.options.HeaderLine, j.namedTables())
 	default:
-		err = file.Fault(0, fmt.Sprintf("the file is %s, which Holdout doesn't read", file.Format), "")
+		tables, err = one(rows.CSV(file, j.options.HeaderLine))
 	}
 	if err != nil {
 		return nil, err
@@ -93,6 +100,16 @@ func wrongKind(path, format string, as schemas.SourceKind) error {
 	return fault
 }
 
+// namedTables tells the tables that --table names, and is nil without it.
+func (j *job) namedTables() func(name string) bool {
+	if len(j.options.Tables) == 0 {
+		return nil
+	}
+	return func(name string) bool {
+		return slices.ContainsFunc(j.options.Tables, func(wanted string) bool { return fold.Name(wanted) == fold.Name(name) })
+	}
+}
+
 // pickTables applies --table, and keeps --entity from merging tables.
 func (j *job) pickTables(path string, tables []*rows.Table) ([]*rows.Table, error) {
 	var names []string
@@ -100,9 +117,8 @@ func (j *job) pickTables(path string, tables []*rows.Table) ([]*rows.Table, erro
 		names = append(names, table.Name)
 	}
 	if wanted := j.options.Tables; len(wanted) > 0 && (len(names) > 1 || len(names) == 1 && names[0] != "") {
-		tables = slices.DeleteFunc(tables, func(table *rows.Table) bool {
-			return !slices.ContainsFunc(wanted, func(name string) bool { return fold.Name(name) == fold.Name(table.Name) })
-		})
+		named := j.namedTables()
+		tables = slices.DeleteFunc(tables, func(table *rows.Table) bool { return !named(table.Name) })
 		if len(tables) == 0 || len(tables) < len(wanted) && len(j.files.Items) == 1 {
 			return nil, &schemas.InputError{File: path, Cause: "--table names what the file doesn't hold", Advice: fmt.Sprintf("its tables are %.60q", names)}
 		}

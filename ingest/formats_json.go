@@ -4,12 +4,15 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"time"
 
 	"holdout/ingest/internal/accesslog"
 	"holdout/ingest/internal/debezium"
+	"holdout/ingest/internal/fields"
 	"holdout/ingest/internal/har"
 	"holdout/ingest/internal/input"
 	"holdout/ingest/internal/jsondoc"
+	"holdout/ingest/internal/ocel"
 	"holdout/ingest/internal/rows"
 	"holdout/schemas"
 	"holdout/schemas/value"
@@ -23,6 +26,13 @@ func (j *job) jsonContent(item *input.Item, file *input.File) (tables []*rows.Ta
 	lists, beside, err := jsondoc.Find(file)
 	if err != nil {
 		return nil, nil, err
+	}
+	if ocel.Is(lists) {
+		tables, err = j.readOCEL(item, lists)
+		return tables, nil, err
+	}
+	if slices.ContainsFunc(lists, func(list jsondoc.List) bool { return slices.Contains(list.Path, "ocel:events") }) {
+		return nil, nil, file.Fault(0, "the file is OCEL 1.0, which Holdout doesn't read", "convert it to OCEL 2.0 JSON")
 	}
 	for _, list := range lists {
 		first, err := reopen(j, item, func(file *input.File) ([]value.V, error) { return firstRecords(file, list) })
@@ -98,9 +108,11 @@ func callsIn(options *Options, earlier []*schemas.Source, list jsondoc.List, fir
 
 func (j *job) jsonTables(file *input.File, list jsondoc.List, first []value.V) ([]*rows.Table, error) {
 	asExport := j.options.As == schemas.SourceExport
-	switch {
+	switch nested := fields.NestedIn(first, j.options.Map); {
 	case !asExport && slices.ContainsFunc(first, debezium.Is):
 		return debezium.Tables(file, list)
+	case nested != nil && j.mayHoldFields():
+		return one(fields.Unnest(list, nested), nil)
 	case list.Shape != jsondoc.Keyed:
 		return one(rows.JSON(list), nil)
 	}
@@ -111,4 +123,28 @@ func (j *job) jsonTables(file *input.File, list jsondoc.List, first []value.V) (
 		table.Says.Kind = schemas.SourceExport
 	}
 	return one(table, err)
+}
+
+func (j *job) readOCEL(item *input.Item, lists []jsondoc.List) ([]*rows.Table, error) {
+	zone, _ := time.LoadLocation(j.options.Zone) // it has been checked
+	log := ocel.NewLog(zone)
+	for _, name := range ocel.Lists {
+		at := slices.IndexFunc(lists, func(list jsondoc.List) bool { return slices.Equal(list.Path, []string{name}) })
+		if at < 0 {
+			continue
+		}
+		_, err := reopen(j, item, func(file *input.File) (*ocel.Log, error) {
+			for raw, err := range lists[at].Records(file) {
+				if err != nil {
+					return nil, err
+				}
+				log.Add(name, raw)
+			}
+			return log, nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return log.Tables(), nil
 }

@@ -40,6 +40,10 @@ func (j *job) surveyRows(ctx context.Context, item *input.Item, table *rows.Tabl
 		return &rowsReader{table: table}, nil
 	}
 	in := layout.Input{Path: item.Path, Table: table, Options: &j.options, Earlier: j.earlier, Key: j.key}
+	table, err := j.joinFields(ctx, item, in)
+	if in.Table = table; err != nil {
+		return nil, err
+	}
 	l, err := reopen(j, item, func(file *input.File) (*layout.Layout, error) { return layout.Survey(ctx, in, table.Chunks(file)) })
 	return &rowsReader{table: table, layout: l}, err
 }

@@ -172,12 +172,17 @@ func (f *File) Fault(line int64, cause, advice string) error {
 	return &schemas.InputError{File: f.Path, Line: int(line), Cause: cause, Advice: advice}
 }
 
-// explain takes any failure but the disk's for damage to the compressed data.
-func (f *File) explain(err error) error {
+// explained reports whether an error is the disk's, or says what is wrong with the input.
+func explained(err error) bool {
 	_, disk := errors.AsType[*fs.PathError](err)
-	_, explained := errors.AsType[*schemas.InputError](err)
+	_, input := errors.AsType[*schemas.InputError](err)
+	return disk || input
+}
+
+// explain takes any other failure for damage to the compressed data.
+func (f *File) explain(err error) error {
 	switch {
-	case disk, explained, f.packing == "":
+	case explained(err), f.packing == "":
 		return err
 	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
 		return f.Fault(0, "the "+f.packing+" file is truncated", "copy or export it again")

@@ -104,7 +104,8 @@ func (l *Layout) fileMark() (mark string) {
 
 // decimalMark gives "" for a column of numbers that nothing settles.
 func (l *Layout) decimalMark(name string, s *stats, fileMark string) string {
-	if l.json || s.openNumber.line == 0 && !s.saw(sawCommaOnly) {
+	// Outside CSV, a plain 1.200 comes from a cell that holds a number.
+	if l.json || l.table.Delimiter == 0 && s.counts[classStyled] == 0 || s.openNumber.line == 0 && !s.saw(sawCommaOnly) {
 		return decimalPoint
 	}
 	given := ""

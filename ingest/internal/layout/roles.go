@@ -153,7 +153,7 @@ func (l *Layout) continues(source *schemas.Source) bool {
 		}
 	}
 	if l.Source.Map != nil && source.Map != nil { // which fields changed differs from file to file
-		return shared > len(source.Key)+2
+		return shared*5 >= min(len(source.Columns), l.profile.Width())*4
 	}
 	return shared*5 >= max(len(source.Columns), l.profile.Width())*4
 }

@@ -148,8 +148,45 @@ func Gather[T any](items iter.Seq2[T, error], size func(T) int, add func(T, *Bat
 	}
 }
 
+// Size is about what the row would take in CSV.
+func Size(row Row) int {
+	const usualCell = 12
+	return usualCell * (1 + len(row.Cells))
+}
+
 // Ready makes chunks of rows that need no more parsing.
 func Ready(all iter.Seq2[Row, error]) iter.Seq2[Chunk, error] {
-	const cellSize = 12
-	return Gather(all, func(row Row) int { return cellSize * (1 + len(row.Cells)) }, func(row Row, batch *Batch) { batch.Add(row) })
+	return Gather(all, Size, func(row Row, batch *Batch) { batch.Add(row) })
 }
+
+// Held makes chunks of a table that had to be read whole, and can do so again for each pass.
+func Held(whole *Batch) func(*input.File) iter.Seq2[Chunk, error] {
+	return func(*input.File) iter.Seq2[Chunk, error] {
+		return func(yield func(Chunk, error) bool) {
+			for chunk := range Ready(func(yield func(Row, error) bool) {
+				for _, row := range whole.Rows {
+					if row.Cells = slices.Clone(row.Cells); !yield(row, nil) {
+						return
+					}
+				}
+			}) {
+				if !yield(chunk, nil) {
+					return
+				}
+			}
+			yield(Chunk{parse: func(batch *Batch) { batch.Bad, batch.Skipped = whole.Bad, whole.Skipped }}, nil)
+		}
+	}
+}
+
+// Set gives the row a cell of that name, in place of any that it has.
+func (r *Row) Set(name string, cell value.V) {
+	if at := slices.Index(r.Names, name); at >= 0 {
+		r.Cells[at] = cell
+	} else {
+		r.Names, r.Cells = append(r.Names, name), append(r.Cells, cell)
+	}
+}
+
+// Get gives the cell of that name, or absent.
+func (r *Row) Get(name string) value.V { return value.Object(r.Names, r.Cells).Get(name) }
