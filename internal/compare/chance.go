@@ -8,6 +8,8 @@ import (
 // slack keeps rounding from deciding between two chances that are equal.
 const slack = 1 + 1e-9
 
+func (g *grid) proves(level float64) bool { return g.chance(level) <= level*slack }
+
 // chance gives the lesser p-value of two tests for a fall: one of single records, and one of whole trials.
 //
 // If nothing changed, any m of the n+m trials are as likely to be the later ones as any other. Both tests rest on that

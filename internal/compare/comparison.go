@@ -148,8 +148,8 @@ func usable(trials []Trial) []Trial {
 
 func (c *Comparison) judge(before, after []Trial, rule Rule) {
 	g := newGrid(before, after)
-	fall, rise := rule.chances(g)
-	fell, rose := rule.proves(fall) || rule.Lasting && g.suspect(), rule.proves(rise)
+	fell := rule.fell(g) || rule.Lasting && g.suspect()
+	rose := rule.rose(g, fell)
 	switch c.Verdict = Unchanged; {
 	case fell:
 		c.Verdict = Regression

@@ -48,5 +48,5 @@ func Comparisons(results []Result) []*Comparison {
 // SetsBaseline reports whether the trials become the baseline without being asked. A proven improvement does, or else
 // a later fall from it would go unnoticed.
 func (r Result) SetsBaseline() bool {
-	return r.Verdict == First || r.Verdict == Improved && r.After.Trials >= r.Rule.BaselineTrials()
+	return r.Verdict == First || r.Verdict == Improved
 }

@@ -1,5 +1,7 @@
 package compare
 
+import "slices"
+
 // FalseAlarms is the most that chance alone may give: the share of nights, or of diffs, with any regression.
 const FalseAlarms = 0.05
 
@@ -61,31 +63,39 @@ func (r Rule) More(baseline, trials []Trial) bool {
 		return false
 	}
 	g, looks := newGrid(baseline, trials), r.looks(len(baseline))
-	fall, rise := r.chances(g)
-	switch {
-	case g.m >= looks[1] || r.proves(fall):
-		return false
-	case r.Lasting && g.m < looks[0] || g.suspect():
-		return true
-	case r.Rises && r.proves(rise):
-		return g.m < r.BaselineTrials()
+	if g.m < looks[1] && (r.Lasting && g.m < looks[0] || g.suspect()) {
+		return !r.fell(g)
 	}
-	return r.Rises && g.m < looks[0] && g.reversed().suspect()
+	return r.Rises && g.m < r.riseLook(g.n) && g.reversed().suspect() && !r.fell(g)
 }
 
-func (r Rule) proves(chance float64) bool { return chance <= r.level()*slack }
-
-// chances gives the least p-values of a fall and of a rise.
-func (r Rule) chances(g *grid) (fall, rise float64) {
+// fell reports whether the trials prove a regression.
+func (r Rule) fell(g *grid) bool {
 	if !r.Confirm {
-		return g.chance(r.level()), g.reversed().chance(r.level())
+		return g.proves(r.level())
 	}
-	fall, rise = 1, 1
-	for _, m := range r.looks(g.n) {
-		if m <= g.m {
-			seen := g.first(m)
-			fall, rise = min(fall, seen.chance(r.level())), min(rise, seen.reversed().chance(r.level()))
-		}
+	looks := r.looks(g.n)
+	return slices.ContainsFunc(looks[:], func(m int) bool { return m <= g.m && g.first(m).proves(r.level()) })
+}
+
+// riseStrictness makes an improvement harder to prove than a regression. It becomes the baseline, and one that was
+// only luck would raise false alarms on all the nights after.
+const riseStrictness = 10
+
+// riseLook is the number of trials at which they are tested for an improvement on a baseline of n.
+func (r Rule) riseLook(n int) int {
+	m := max(r.looks(n)[1], r.BaselineTrials())
+	for m < 3*r.BaselineTrials() && !r.Thin(n) && !decidable(n, m, r.level()/riseStrictness) {
+		m++
 	}
-	return fall, rise
+	return m
+}
+
+// rose reports whether the trials prove an improvement. Beside a regression nothing hangs on that, so less will do.
+func (r Rule) rose(g *grid, fell bool) bool {
+	if !r.Confirm || fell {
+		return g.reversed().proves(r.level())
+	}
+	m := r.riseLook(g.n)
+	return m <= g.m && g.first(m).reversed().proves(r.level()/riseStrictness)
 }

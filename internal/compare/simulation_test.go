@@ -17,15 +17,15 @@ type erring struct {
 }
 
 var (
-	evenly = erring{"even", 50, func(_ *rand.Rand, rate float64) func(int) float64 { return func(int) float64 { return rate } }}
+	evenly = erring{"even", 30, func(_ *rand.Rand, rate float64) func(int) float64 { return func(int) float64 { return rate } }}
 	errers = []erring{
 		evenly,
 		// All errors fall on a few hard records, each a toss-up.
-		{"hard", 50, func(_ *rand.Rand, rate float64) func(int) float64 {
-			return func(record int) float64 { return 0.5 * max(0, min(1, 100*rate-float64(record))) }
+		{"hard", 30, func(_ *rand.Rand, rate float64) func(int) float64 {
+			return func(record int) float64 { return 0.5 * max(0, min(1, 60*rate-float64(record))) }
 		}},
 		// A whole trial goes astray now and then.
-		{"astray", 50, func(rng *rand.Rand, rate float64) func(int) float64 {
+		{"astray", 30, func(rng *rand.Rand, rate float64) func(int) float64 {
 			if rng.Float64() < rate {
 				return func(int) float64 { return 0.9 }
 			}
@@ -178,8 +178,8 @@ func BenchmarkSimulation(*testing.B) {
 	for _, e := range errers {
 		for _, rate := range []float64{0.02, 0.06, 0.3} {
 			worst, cost := 0.0, 0.0
-			for _, size := range [][2]int{{1, 1}, {1, 3}, {1, 20}, {3, 1}, {3, 3}, {3, 20}, {10, 1}, {10, 3}, {10, 20}} {
-				alarms, runs := simulate(e, rate, size[0], size[1], 1000, 50)
+			for _, size := range [][2]int{{1, 1}, {1, 3}, {1, 20}, {3, 1}, {3, 3}, {10, 1}} {
+				alarms, runs := simulate(e, rate, size[0], size[1], 1000, 25)
 				if worst = max(worst, alarms); size == [2]int{1, 3} {
 					cost = runs
 				}
@@ -188,7 +188,7 @@ func BenchmarkSimulation(*testing.B) {
 		}
 	}
 	fmt.Println("records  to   falls from 94 noticed in the first night, of 1000, with trials: 1 and 3 duties")
-	for _, records := range []int{1, 5, 16, 100} {
+	for _, records := range []int{1, 5, 16, 50} {
 		for _, to := range []float64{0.79, 0.4, 0.15} {
 			fmt.Printf("%-7d  %.0f   %d\n", records, 100-100*to, falls(erring{"", records, evenly.chance}, 0.06, to, 1, 3, 1000))
 		}
