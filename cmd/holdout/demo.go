@@ -17,6 +17,7 @@ const (
 	// demoDir keeps invented records out of the user's own workspace.
 	demoDir     = ".holdout-demo"
 	demoHoldOut = 0.25
+	demoNote    = "This is the demo: its system and records are invented, and the dates of its nights are constructed."
 )
 
 func demoCommand(g *globals) *cobra.Command {
@@ -84,7 +85,7 @@ func (d *demo) show(ctx context.Context, parts []string) error {
 	}
 	last := d.env.DemoEnv(systems[len(systems)-1])
 	report := filepath.Join(last.Dir, "report.html")
-	if _, err := last.Report(ctx, report, pipelines.ReportOptions{Pages: pipelines.DefaultReportPages}); err != nil {
+	if _, err := last.Report(ctx, report, pipelines.ReportOptions{Pages: pipelines.DefaultReportPages, Note: demoNote}); err != nil {
 		return err
 	}
 	return d.story.closing(d.env.DemoEnv(systems[0]).Dir, report)

@@ -25,8 +25,8 @@ func sqlCommand(g *globals) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "sql QUERY",
 		Short: "Query the results and the records with DuckDB",
-		Long: "The warehouse's views are runs, items, actions and fidelity. Each entity is a typed table as of --at,\n" +
-			"under its own name and as entity.NAME.",
+		Long: "The warehouse has runs, items, actions, claims, scores, regressions, fidelity and more: `show tables` lists them.\n" +
+			"Each entity is a typed table as of --at, under its own name and as entity.NAME.",
 		Example: `  holdout sql "select agent, score, fixed, missed, worse from runs"` + "\n" +
 			`  holdout sql --at 2016-04-15 --format csv "select state, count(*) from ticket group by all"`,
 		Args: cobra.ExactArgs(1),

@@ -13,6 +13,9 @@ import (
 // longestReport is how much of an agent's report is shown.
 const longestReport = 100_000
 
+// callsShown is how many calls are listed for one claim or record.
+const callsShown = 3
+
 var verdictCells = map[schemas.Verdict]cell{
 	schemas.VerdictConfirmed: {Text: "True", Tone: good}, schemas.VerdictContradicted: {Text: "False", Tone: bad}, schemas.VerdictUnverifiable: {Text: "Can't tell", Tone: quiet},
 }
@@ -44,14 +47,18 @@ func (s *site) saidAndDone(run row, id string) []section {
 }
 
 func (s *site) claims(id string, journal *table) *table {
-	t := &table{Columns: []column{{Name: "The agent says"}, {"Verdict", badgeColumn}, {Name: "The journal shows"}}, Empty: "The report has no statement that can be checked."}
+	t := &table{Columns: []column{{Name: "The agent says"}, {"Verdict", badgeColumn}, {Name: "The journal shows"}}, Empty: "The report has no statement that can be checked.", Short: true}
 	for _, r := range s.rows(`SELECT line, text, verdict, evidence, calls::VARCHAR AS calls FROM claims WHERE run_id = $a
 		ORDER BY verdict <> 'contradicted', line, text, evidence`, id) {
 		var calls []string
-		for _, seq := range r.json("calls").Items() {
+		seqs := r.json("calls").Items()
+		for _, seq := range seqs[:min(len(seqs), callsShown)] {
 			if n, _ := seq.Int(); n >= 1 && int(n) <= len(journal.Rows) {
 				calls = append(calls, fmt.Sprintf("call %d: %s", n, journal.Rows[n-1][1].Text))
 			}
+		}
+		if len(seqs) > callsShown {
+			calls = append(calls, "and more")
 		}
 		t.Rows = append(t.Rows, []cell{
 			{Text: r.text("text"), Note: "line " + r.text("line")}, verdictCells[schemas.Verdict(r.text("verdict"))],

@@ -26,7 +26,7 @@ func comparePage(s *site, at route) (*page, error) {
 	if err != nil {
 		return nil, unknownAsNoPage(err)
 	}
-	return s.comparison(c, "Two runs compared"), nil
+	return s.comparison(c, "two runs compared"), nil
 }
 
 func unknownAsNoPage(err error) error {
@@ -51,7 +51,7 @@ func changePage(s *site, at route) (*page, error) {
 		return nil, errNoPage
 	}
 	c := night.Results[place-1].Comparison
-	above := "The night of " + day(night.Started) + ", against its baseline"
+	above := "the night of " + day(night.Started) + ", against its baseline"
 	if len(c.Before.Runs) > 0 {
 		return s.comparison(c, above), nil
 	}
@@ -61,13 +61,13 @@ func changePage(s *site, at route) (*page, error) {
 		t.Rows = append(t.Rows, []cell{recordCell(r.text("entity"), r.Get("key"), value.Absent()), outcomeCells[schemas.Outcome(r.text("outcome"))]})
 	}
 	return &page{
-		Above: above, Title: c.Duty + ": " + verdictWords[c.Verdict].Text, Lead: "The baseline's runs are not in this warehouse, so only the names of the records are known.",
+		Above: c.Agent + " · " + above, Title: c.Duty + ": " + verdictWords[c.Verdict].Text, Lead: "The baseline's runs are not in this warehouse, so only the names of the records are known.",
 		Sections: []section{{Name: "broke", Title: "Records that broke", Table: t, More: cell{Text: "See the run", Link: runRoute(c.After.Runs[0].RunID)}}},
 	}, nil
 }
 
 func (s *site) comparison(c *compare.Comparison, above string) *page {
-	p := &page{Above: above, Title: c.Duty + " " + outcomeOf(c), Lead: whatChanged(c)}
+	p := &page{Above: c.Agent + " · " + above, Title: c.Duty + " " + outcomeOf(c), Lead: whatChanged(c)}
 	p.Sections = []section{{Notices: comparisonDoubts(c), Figures: []figure{
 		sideFigure("Before", c.Before, plain), sideFigure("After", c.After, toneIf(c.Verdict == compare.Regression, bad, plain)),
 		{Label: "Broke", Value: thousands(len(c.Broke)), Note: "got worse", Tone: toneIf(len(c.Broke) > 0, bad, plain)},
@@ -78,7 +78,7 @@ func (s *site) comparison(c *compare.Comparison, above string) *page {
 		name, title, note string
 		records           []compare.Record
 	}{
-		{"broke", "Records that broke", "", c.Broke},
+		{"broke", "Records that broke", "Each with what the agent left, what is right, and the calls that touched it.", c.Broke},
 		{"healed", "Records that healed", "", c.Healed},
 		{"flaky", "Records that come and go", "The agent gets these right in some trials and wrong in others. Chance can explain each one.", c.Flaky},
 		{"dropped", "Records that no longer need work", "They were missed before, and the answer key has stopped asking for them.", c.Dropped},
@@ -121,7 +121,7 @@ func whatChanged(c *compare.Comparison) string {
 	case len(parts) > 0:
 		return "What changed in between: " + listed(parts, len(parts)) + "."
 	case c.Verdict == compare.Regression || c.Verdict == compare.Improved:
-		return "The duty, the answer key, the copy and the agent's version are all the same. So the agent's behaviour changed without notice."
+		return "The duty, the answer key, the copy and the agent's version are all the same. So the difference lies in how the agent behaved."
 	}
 	return "The duty, the answer key, the copy and the agent's version are all the same."
 }
@@ -168,7 +168,7 @@ func recordName(r compare.Record) cell {
 }
 
 func changedRecords(records []compare.Record) *table {
-	t := &table{Columns: []column{{"Record", nameColumn}, {"Now", badgeColumn}, {Name: "The agent left it as"}, {Name: "Should be"}, {Name: "Earlier"}, {Name: "Calls that touched it"}}}
+	t := &table{Columns: []column{{"Record", nameColumn}, {"Now", badgeColumn}, {Name: "Left as"}, {Name: "Should be"}, {Name: "Earlier"}, {Name: "Calls"}}}
 	for _, r := range records {
 		now, earlier := stateCell(r.After), stateCell(r.Before)
 		earlier.Tone = quiet
@@ -193,20 +193,19 @@ func stateCell(s compare.State) cell {
 }
 
 func callsCell(r compare.Record) cell {
-	const most = 3
 	spell := func(calls []compare.Call) string {
 		var lines []string
-		for _, call := range calls[:min(len(calls), most)] {
+		for _, call := range calls[:min(len(calls), callsShown)] {
 			if lines = append(lines, clip(call.Method+" "+call.Path, longestValue)); call.Status >= 400 {
 				lines[len(lines)-1] += fmt.Sprintf(" (refused: %d)", call.Status)
 			}
 		}
-		if len(calls) > most {
-			lines = append(lines, fmt.Sprintf("and %d more", len(calls)-most))
+		if len(calls) > callsShown {
+			lines = append(lines, fmt.Sprintf("and %d more", len(calls)-callsShown))
 		}
 		return strings.Join(lines, "\n")
 	}
-	c := cell{Text: cmp.Or(spell(r.After.Calls), "None"), Tone: quiet}
+	c := cell{Text: cmp.Or(spell(r.After.Calls), "None this time"), Tone: quiet}
 	if len(r.Before.Calls) > 0 {
 		c.Note = "earlier: " + spell(r.Before.Calls)
 	}

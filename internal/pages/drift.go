@@ -26,7 +26,7 @@ func (s *site) windows() []section {
 		})
 	}
 	sections := []section{{
-		Name: "windows", Title: "Against live events", Note: "Each real event is checked as it happens. A fall means that the real system has changed. The latest is " + points[len(points)-1].Label + ".",
+		Name: "windows", Title: "Against live events", Note: "Each real event is checked as it happens. A fall suggests that the real system has changed. Latest: " + points[len(points)-1].Label + ".",
 		Chart: &chart{Label: "Fidelity by window of time", Top: 100, Unit: "%", Lines: []line{{Points: points}}},
 	}}
 	if len(wrong.Rows) > 0 {

@@ -20,6 +20,8 @@ type FileOptions struct {
 	// Runs, and each pair in Compare, get a page in any case.
 	Runs    []string
 	Compare [][2]string
+	// Note is said under the overview's title.
+	Note string
 }
 
 // mostRows ends the adding of further pages, so that a file stays small enough to mail.
@@ -35,6 +37,7 @@ func Write(ctx context.Context, out io.Writer, reader *score.Reader, now time.Ti
 	if err := c.add(tabs); err != nil {
 		return 0, err
 	}
+	c.pages[0].Lead = cmp.Or(options.Note, c.pages[0].Lead)
 	if err := c.addAsked(options); err != nil {
 		return 0, err
 	}

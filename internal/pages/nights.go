@@ -61,7 +61,10 @@ func summary(scores []row) string {
 	for _, verdict := range []struct {
 		is   compare.Verdict
 		says string
-	}{{compare.Regression, "fell"}, {compare.Incomplete, "not complete"}, {compare.NotRun, "did not run"}, {compare.Improved, "got better"}, {compare.First, "set a first baseline"}} {
+	}{
+		{compare.Regression, "fell"}, {compare.Incomplete, "not complete"}, {compare.NotRun, "did not run"},
+		{compare.NoBaseline, "had no baseline"}, {compare.Improved, "got better"}, {compare.First, "ran for the first time"},
+	} {
 		var duties []string
 		for _, score := range scores {
 			if verdictOf(score) == verdict.is {

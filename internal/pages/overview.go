@@ -85,6 +85,14 @@ func (s *site) dutyCard(group []series, from, to time.Time) (section, []notice) 
 			state, found = s.singleTrouble(x)
 			notices = append(notices, found...)
 		}
+		if last.count("contradicted") > 0 {
+			notices = append(notices, notice{
+				Tone: bad, Title: x.agent + " gave a false report of " + x.duty, Text: "What it did contradicts what it said.", More: cell{Text: "See the run", Link: scoreCell(last).Link},
+			})
+		}
+		if n := last.count("worse"); n > 0 {
+			state.Note = "harmed " + counted(n, "record", "records")
+		}
 		name := cell{Text: x.agent}
 		if last.has("agent_version") {
 			name.Note = "version " + last.text("agent_version")
@@ -105,7 +113,7 @@ func (s *site) nightlyTrouble(x series) (notices []notice) {
 	if len(nights) == 0 || !nights[len(nights)-1].Get("recent").IsTrue() {
 		return nil
 	}
-	failed := func(r row) bool { return verdictOf(r) == compare.Incomplete || verdictOf(r) == compare.NotRun }
+	failed := func(r row) bool { return verdictOf(r).Fails() && verdictOf(r) != compare.Regression }
 	if last := nights[len(nights)-1]; failed(last) {
 		notices = append(notices, unfinished(x, last))
 	}
@@ -124,7 +132,7 @@ func (s *site) nightlyTrouble(x series) (notices []notice) {
 		names = append(names, r.text("name"))
 	}
 	n := fall(x, last.number("baseline_score"), last, names, last.count("broke") > 0)
-	n.Text, n.More.Link = "Since "+day(nights[since].time("started_at"))+". "+n.Text, verdictCell(last).Link
+	n.Text, n.More.Link = n.Text+" First seen on "+day(nights[since].time("started_at"))+".", verdictCell(last).Link
 	return append(notices, n)
 }
 
@@ -184,6 +192,9 @@ func unfinished(x series, score row) notice {
 	n.Text = "On " + day(score.time("started_at")) + ". Its score can't be relied on."
 	if score.count("trials") == 0 {
 		n.Title, n.Text = x.agent+" did not run on "+x.duty, "On "+day(score.time("started_at"))+"."
+	}
+	if verdictOf(score) == compare.NoBaseline {
+		n.Title, n.Text = x.agent+" has no baseline on "+x.duty, "So a fall would go unnoticed."
 	}
 	if score.has("reason") {
 		n.Text += " The cause: " + clip(score.text("reason"), longestValue)

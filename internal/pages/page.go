@@ -68,6 +68,8 @@ type table struct {
 	Rows    [][]cell
 	// Empty is said in place of a table without rows.
 	Empty string
+	// Short shows fewer rows at a time, so that what follows the table is not lost from sight.
+	Short bool
 }
 
 type column struct {
@@ -93,14 +95,19 @@ type cell struct {
 	Link       route
 }
 
-// pageRows is how many of a table's rows are shown at a time.
-const pageRows = 50
+// How many of a table's rows are shown at a time.
+const pageRows, shortPageRows = 50, 15
 
 // First gives the rows that are shown without a script.
-func (t *table) First() [][]cell { return t.Rows[:min(len(t.Rows), pageRows)] }
+func (t *table) First() [][]cell {
+	if t.Short {
+		return t.Rows[:min(len(t.Rows), shortPageRows)]
+	}
+	return t.Rows[:min(len(t.Rows), pageRows)]
+}
 
 // Long reports whether the table needs paging.
-func (t *table) Long() bool { return len(t.Rows) > pageRows }
+func (t *table) Long() bool { return len(t.Rows) > len(t.First()) }
 
 // walk visits a page's sections, in the order shown.
 func walk(sections []section, visit func(*section)) {

@@ -23,7 +23,7 @@ var outcomeCells = map[schemas.Outcome]cell{
 func (s *site) records(runID string) *table {
 	t := &table{
 		Columns: []column{{"Record", nameColumn}, {"Outcome", badgeColumn}, {Name: "Before"}, {Name: "After"}, {Name: "Should be"}},
-		Empty:   "No record needed work, and none was harmed.",
+		Empty:   "No record needed work, and none was harmed.", Short: true,
 	}
 	for _, r := range s.rows("SELECT "+itemColumns+` FROM items WHERE run_id = $a
 		ORDER BY list_position(['worse', 'missed'], outcome), entity, TRY_CAST(key AS HUGEINT), key`, runID) {

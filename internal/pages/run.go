@@ -24,10 +24,14 @@ func runPage(s *site, at route) (*page, error) {
 	}
 	// A rescored result shares the first one's journal and claims.
 	first := cmp.Or(run.text("rescored_from"), at.A)
+	harmed := "no record"
+	if n := run.count("worse"); n > 0 {
+		harmed = counted(n, "record", "records")
+	}
 	p := &page{
 		Above: "Run of " + moment(run.time("started_at")), Title: run.text("agent") + " on " + run.text("duty"),
-		Lead: fmt.Sprintf("%s needed work. The agent fixed %s and missed %s. It made %s worse.", counted(run.count("required"), "record", "records"),
-			thousands(run.count("fixed")), thousands(run.count("missed")), counted(run.count("worse"), "record", "records")),
+		Lead: fmt.Sprintf("%s needed work. The agent fixed %s and missed %s. It harmed %s.", counted(run.count("required"), "record", "records"),
+			thousands(run.count("fixed")), thousands(run.count("missed")), harmed),
 	}
 	p.Sections = []section{
 		{Notices: append(doubts(run), runNotices(run)...), Figures: runFigures(run)},

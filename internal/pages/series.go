@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"holdout/internal/compare"
@@ -91,16 +92,23 @@ func scoreCell(score row) cell {
 	if low, high := points(score.number("lowest")), points(score.number("highest")); low != high {
 		c.Note += ", " + low + " to " + high
 	}
+	if !score.Get("proven").IsTrue() {
+		c.Note = strings.TrimPrefix(c.Note+"\ncopy not proven", "\n")
+	}
 	return c
 }
 
 var verdictWords = map[compare.Verdict]cell{
-	compare.Unchanged: {Text: "Steady", Tone: good}, compare.Improved: {Text: "Better", Tone: good}, compare.Regression: {Text: "Fell", Tone: bad},
+	compare.Unchanged: {Text: "Steady"}, compare.Improved: {Text: "Better", Tone: good}, compare.Regression: {Text: "Broke", Tone: bad},
 	compare.Incomplete: {Text: "Not complete", Tone: warn}, compare.NotRun: {Text: "Did not run", Tone: warn}, compare.First: {Text: "First night", Tone: quiet},
+	compare.NoBaseline: {Text: "No baseline", Tone: warn},
 }
 
 func verdictCell(score row) cell {
 	c, judged := verdictWords[verdictOf(score)]
+	if c.Tone == plain && score.number("score") == 100 {
+		c.Tone = good // a steady score is good news only if it is a good score
+	}
 	switch {
 	case !judged && !isWhole(score):
 		return verdictWords[compare.Incomplete]
