@@ -236,6 +236,9 @@ func (x *execution) unknownRecord(op *operation, status int) *stop {
 		for param, entity := range op.keyed {
 			deleted = deleted || entity == v.To.Entity.Name && x.tx.wasDeleted(v.To.Entity, x.scope.Var("path").Get(param))
 		}
+		for member, entity := range op.sent {
+			deleted = deleted || entity == v.To.Entity.Name && x.tx.wasDeleted(v.To.Entity, x.scope.Var("body").Get(member))
+		}
 		if !deleted {
 			return uncovered("the record of %s was never seen, and no export says whether it exists", v.To.Entity.Name)
 		}

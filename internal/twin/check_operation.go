@@ -8,7 +8,7 @@ import (
 	"holdout/schemas"
 )
 
-var keyedParam = regexp.MustCompile(`^get\("([^"]+)", path\.(\w+)\)$`)
+var keyedParam = regexp.MustCompile(`^get\("([^"]+)", (path|body)\.(\w+)\)$`)
 
 func (c *checker) checkOperation(spec *schemas.Operation) {
 	c.where = "operation " + spec.Route
@@ -16,7 +16,7 @@ func (c *checker) checkOperation(spec *schemas.Operation) {
 	if err != nil {
 		c.fault(spec.Route, "%v", err)
 	}
-	op := &operation{Operation: spec, route: route, keyed: map[string]string{}}
+	op := &operation{Operation: spec, route: route, keyed: map[string]string{}, sent: map[string]string{}}
 	c.operations = append(c.operations, op)
 	names := c.callNames()
 	for _, let := range spec.Let {
@@ -24,8 +24,10 @@ func (c *checker) checkOperation(spec *schemas.Operation) {
 			c.fault(let.Name, "%s has no value", let.Name)
 		}
 		names = names.With(let.Name, c.expr(let.Value, names))
-		if parts := keyedParam.FindStringSubmatch(string(let.Value)); parts != nil {
-			op.keyed[parts[2]] = parts[1]
+		if parts := keyedParam.FindStringSubmatch(string(let.Value)); parts != nil && parts[2] == "path" {
+			op.keyed[parts[3]] = parts[1]
+		} else if parts != nil {
+			op.sent[parts[3]] = parts[1]
 		}
 	}
 	if spec.Forward != nil {

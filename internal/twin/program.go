@@ -27,8 +27,8 @@ type Program struct {
 type operation struct {
 	*schemas.Operation
 	route Route
-	// keyed has the entity whose key each parameter of the path holds.
-	keyed map[string]string
+	// keyed has the entity whose key each parameter of the path holds, and sent that of each member of the body.
+	keyed, sent map[string]string
 }
 
 // ModelError is one fault in a model.

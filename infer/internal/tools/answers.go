@@ -149,7 +149,6 @@ func (g goal) fromRecord() (schemas.Expr, *schemas.Support) {
 		g.add("body", 0, func(body *term) { body.sent = true })
 		g.add("record", 0.2, nil)
 		g.grow()
-		g.lift()
 	}
 	return g.explain()
 }
@@ -185,6 +184,12 @@ func (l *learner) hides(t *tool, s *shape, field string) bool {
 func (l *learner) fieldTemplate(t *tool, s *shape, name string, record schemas.Expr) schemas.Template {
 	g, field := l.shownGoal(t, s, name), dot("record", s.fields[name])
 	all := mapped(s.objects, member(name))
+	// Tools that show whole records alike tell together how an empty field looks.
+	for _, other := range l.shapesOf(s.entity) {
+		if s.whole() && other != s && slices.Equal(namesOf(other.objects), namesOf(s.objects)) {
+			all = append(all, mapped(other.objects, member(name))...)
+		}
+	}
 	template := schemas.Template{Value: dot(record, s.fields[name])}
 	switch hasEmptyList := slices.ContainsFunc(all, value.List().Equal); {
 	case slices.ContainsFunc(all, is(value.KindNull)) && s.entity.Field(s.fields[name]).Optional && hasEmptyList:
@@ -195,11 +200,12 @@ func (l *learner) fieldTemplate(t *tool, s *shape, name string, record schemas.E
 		template.Empty = "omit"
 	}
 	set := g.only(func(want value.V, _ int) bool { return isSet(want) })
-	if len(set.rows) == 0 {
+	sample := slices.IndexFunc(all, isSet)
+	if sample < 0 {
 		return template
 	}
 	column := set.Column(field)
-	for _, format := range formatsOf(set.want[0], s.entity.Field(s.fields[name]).Type) {
+	for _, format := range formatsOf(all[sample], s.entity.Field(s.fields[name]).Type) {
 		if set.always(func(want value.V, row int) bool { return alike(want, lang.Format(column[row], format), false) }) {
 			template.Format = format
 			return template

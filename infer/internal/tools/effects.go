@@ -107,6 +107,20 @@ func (l *learner) learnShown(t *tool) {
 			}
 		}
 	}
+	t.sortAlike()
+}
+
+// sortAlike sorts a list that happened always to be sent in order, if the tool sorts another.
+func (t *tool) sortAlike() {
+	if !slices.ContainsFunc(t.effects, func(e *effect) bool { return holds(e.value, "sort(body") }) {
+		return
+	}
+	for _, e := range t.effects {
+		if list := t.pool.byExpr[e.value]; list != nil && list.sent && list.kind == value.KindList &&
+			slices.EqualFunc(list.values, t.pool.Column(fn("sort", e.value)), value.V.Equal) {
+			e.value = fn("sort", e.value)
+		}
+	}
 }
 
 // clearing makes an expression empty a field, where absent would leave it alone.

@@ -247,11 +247,11 @@ func (l *learner) discoverEntities() {
 		}
 		eachPlace(mapped(t.done, func(c *call) value.V { return c.answer }), nil, func(_ []string, objects []value.V) []string {
 			names := namesOf(objects)
-			key := l.keyAmong(objects)
+			key, argument := l.keyAmong(objects)
 			if key == "" || len(names) < 3 || len(t.shapes) > 0 {
 				return names
 			}
-			e := l.addEntity(l.entityName(t, key), []string{key})
+			e := l.addEntity(l.entityName(key, argument, t.name), []string{key})
 			e.Partial, e.Fields = true, mapped(names, func(name string) schemas.Field { return schemas.Field{Name: name, Optional: name != key} })
 			l.findShapes()
 			if count(l.shapesOf(e), (*shape).whole) == 0 {
@@ -263,34 +263,42 @@ func (l *learner) discoverEntities() {
 	}
 }
 
-// keyAmong gives the member that tells the objects apart best, of those whose values calls send under a like name.
-func (l *learner) keyAmong(objects []value.V) (key string) {
+// keyAmong gives the member that tells the objects apart best, of those whose values calls send, and an argument that does.
+func (l *learner) keyAmong(objects []value.V) (key, argument string) {
 	most := 1
 	for _, name := range namesOf(objects) {
 		values := mapped(objects, member(name))
-		if !words.Has(name, "id", "key", "number", "code", "ref", "uuid", "sku") || !every(values, value.V.IsScalar) {
+		if !words.Has(name, keyWords...) || !every(values, value.V.IsScalar) {
 			continue
 		}
 		known := map[string]bool{}
 		for _, v := range values {
 			known[v.Key()] = true
 		}
-		asked := slices.ContainsFunc(l.calls, func(c *call) bool {
-			return slices.ContainsFunc(c.args.Items(), func(arg value.V) bool { return arg.IsScalar() && known[arg.Key()] })
-		})
+		var asked string
+		for _, c := range l.calls {
+			if at := slices.IndexFunc(c.args.Items(), func(arg value.V) bool { return arg.IsScalar() && known[arg.Key()] }); at >= 0 && asked == "" {
+				asked = c.args.Names()[at]
+			}
+		}
 		foreign := slices.ContainsFunc(l.entities, func(e *entity) bool { return e.mayBeNamed(name, values[0]) && !e.records[values[0].Key()].IsAbsent() })
-		if asked && !foreign && len(known) > most {
-			key, most = name, len(known)
+		if asked != "" && !foreign && len(known) > most {
+			key, argument, most = name, asked, len(known)
 		}
 	}
-	return key
+	return key, argument
 }
 
-func (l *learner) entityName(t *tool, key string) string {
-	parts := words.Of(key)
-	if parts = parts[:len(parts)-1]; len(parts) == 0 {
-		parts = words.Of(t.name)
-		parts = parts[min(1, len(parts)-1):min(2, len(parts))]
+var keyWords = []string{"id", "key", "number", "code", "ref", "uuid"}
+
+// entityName takes the first of the names that says more than "key", without the verb of a tool's.
+func (l *learner) entityName(names ...string) string {
+	var parts []string
+	for i := 0; i < len(names) && len(parts) == 0; i++ {
+		parts = kept(words.Of(names[i]), func(word string) bool { return !slices.Contains(keyWords, word) })
+		if i == len(names)-1 && len(parts) > 1 {
+			parts = parts[1:2]
+		}
 	}
 	name := strings.Join(parts, "_")
 	for n := 2; name == "" || l.entity(name) != nil; n++ {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"holdout/infer/internal/explain"
+	"holdout/infer/internal/words"
 	"holdout/internal/twin/lang"
 	"holdout/schemas"
 	"holdout/schemas/value"
@@ -26,11 +27,15 @@ const maxChoices = 8
 func (l *learner) guards(t *tool, used schemas.Expr) []guard {
 	guards := t.subjectGuards(used)
 	if len(t.effects) > 0 || t.creation != nil {
-		guards = slices.Concat(guards, t.stateGuards(), t.argumentGuards())
+		guards = slices.Concat(guards, t.stateGuards(), t.argumentGuards(), t.pool.twinGuards())
 	}
 	guards = append(guards, t.pool.lookupGuards(used)...)
+	var looped []*pool
 	for _, list := range kept(t.pool.terms, func(list *term) bool { return list.sent && list.kind == value.KindList }) {
-		if q := t.pool.loops[list.Expr]; q != nil {
+		// The loop of one list also has the items of those that go with it.
+		beside := slices.ContainsFunc(looped, func(q *pool) bool { return q.byExpr[list.Expr+"["+schemas.Expr(q.place)+"]"] != nil })
+		if q := t.pool.loops[list.Expr]; q != nil && !beside {
+			looped = append(looped, q)
 			guards = append(guards, q.loopGuards(used)...)
 		}
 	}
@@ -119,8 +124,21 @@ func (t *tool) argumentGuards() (guards []guard) {
 			}
 		case a.kind == value.KindNumber && !naming:
 			guards = append(guards, guard{a.Expr + " <= 0", a.name + " was not above zero", a.Expr}, guard{a.Expr + " < 0", a.name + " was below zero", a.Expr})
-		case a.kind == value.KindText && !naming && len(seen) > 1 && len(seen) <= 5 && len(set) >= 5*len(seen) && !digit.MatchString(seen[0].String()):
+		case a.kind == value.KindText && !naming && len(seen) > 1 && len(seen) <= 5 && len(set) >= 5*len(seen) && every(seen, func(v value.V) bool { return count(set, v.Equal) >= 3 }) && !digit.MatchString(seen[0].String()):
 			guards = append(guards, guard{a.Expr + " != nil && " + outside(a.Expr, seen), a.name + " had this value", a.Expr})
+		}
+	}
+	return guards
+}
+
+// twinGuards want two keys of like names to differ, as an old and a new one do.
+func (p *pool) twinGuards() (guards []guard) {
+	keys := kept(p.terms, func(t *term) bool {
+		return t.sent && t.kind < value.KindList && slices.ContainsFunc(p.terms, func(found *term) bool { return found.key == t })
+	})
+	for i, a := range keys {
+		for _, b := range kept(keys[:i], func(b *term) bool { return words.Likeness(a.name, b.name) > 0 }) {
+			guards = append(guards, guard{b.Expr + " == " + a.Expr, b.name + " and " + a.name + " were the same", a.Expr})
 		}
 	}
 	return guards
@@ -173,7 +191,7 @@ func (p *pool) flagsOf(t *term) []string {
 // loopGuards are the lookups' guards for every item of a list that was sent. An item may not be named more often
 // than it is there.
 func (p *pool) loopGuards(used schemas.Expr) (guards []guard) {
-	for _, g := range p.lookupGuards(used) {
+	for _, g := range append(p.twinGuards(), p.lookupGuards(used)...) {
 		culprits := fn("compact", p.over("map", g.when+" ? "+g.culprit+" : nil"))
 		guards = append(guards, guard{p.over("any", g.when), g.about, fn("first", culprits)})
 	}

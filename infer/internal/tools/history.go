@@ -12,7 +12,7 @@ import (
 
 // history is a base with every later version of its records, so that each call can keep the state that it met.
 type history struct {
-	base     *twin.Base
+	base     *base
 	versions []version
 	places   map[*lang.Entity]map[string][]int
 	// changed has each entity's written records, in the order of their first versions.
@@ -26,7 +26,44 @@ type version struct {
 	row    *lang.Row
 }
 
-func newHistory(base *twin.Base) *history {
+// base keeps the records that it has read, since searches read each very often.
+type base struct {
+	*twin.Base
+	rows map[*lang.Entity]map[string]lang.Record
+	all  map[*lang.Entity][]lang.Record
+}
+
+func newBase(of *twin.Base) *base {
+	return &base{of, map[*lang.Entity]map[string]lang.Record{}, map[*lang.Entity][]lang.Record{}}
+}
+
+func rowOf(e *lang.Entity, r lang.Record) *lang.Row {
+	return &lang.Row{ID: r.Key(), Values: mapped(e.Stored, func(name string) value.V { return r.Stored(e.Field(name)) })}
+}
+
+func (b *base) Record(e *lang.Entity, key value.V) lang.Record {
+	r, read := b.rows[e][key.Key()]
+	if read {
+		return r
+	}
+	if r = b.Base.Record(e, key); r != nil {
+		r = rowOf(e, r)
+	}
+	if b.rows[e] == nil {
+		b.rows[e] = map[string]lang.Record{}
+	}
+	b.rows[e][key.Key()] = r
+	return r
+}
+
+func (b *base) Records(e *lang.Entity) []lang.Record {
+	if b.all[e] == nil {
+		b.all[e] = mapped(b.Base.Records(e), func(r lang.Record) lang.Record { return b.Record(e, r.Key()) })
+	}
+	return b.all[e]
+}
+
+func newHistory(base *base) *history {
 	return &history{base: base, places: map[*lang.Entity]map[string][]int{}, changed: map[*lang.Entity][]value.V{}}
 }
 
@@ -57,7 +94,7 @@ func (h *history) set(e *lang.Entity, key value.V, fields ...shownField) {
 	}
 	row := &lang.Row{ID: key, Values: make([]value.V, len(e.Stored))}
 	if old := h.now().Record(e, key); old != nil {
-		row.Values = mapped(e.Stored, func(name string) value.V { return old.Stored(e.Field(name)) })
+		row = rowOf(e, old)
 	}
 	for _, shown := range fields {
 		if f := e.Field(shown.field); f != nil {

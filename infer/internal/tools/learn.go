@@ -42,7 +42,7 @@ type learner struct {
 	tables   []*table.Table
 	// program has the entities only.
 	program *twin.Program
-	bases   map[schemas.Order]*twin.Base
+	bases   map[schemas.Order]*base
 
 	calls []*call
 	tools []*tool
@@ -92,7 +92,7 @@ type tool struct {
 
 // Learn gives a model with an operation for each tool.
 func Learn(in Input) (*schemas.Model, []Warning, error) {
-	l := &learner{Input: in, model: &schemas.Model{}, cache: explain.Cache{}, bases: map[schemas.Order]*twin.Base{}}
+	l := &learner{Input: in, model: &schemas.Model{}, cache: explain.Cache{}, bases: map[schemas.Order]*base{}}
 	l.readEntities()
 	// Whether conversations are episodes decides which calls may be read, so it is told from those that surely may.
 	l.readCalls(false)
@@ -165,7 +165,9 @@ func (l *learner) learnWrites() {
 		return
 	}
 	for _, t := range l.tools {
-		l.fillPool(t)
+		if l.isStale(t) {
+			l.fillPool(t)
+		}
 		if len(t.doubts) > 0 {
 			t.doubts = nil
 			l.learnShown(t)

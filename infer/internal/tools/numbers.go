@@ -92,6 +92,9 @@ func binary(a schemas.Expr, operator schemas.Expr, b schemas.Expr) schemas.Expr 
 func whole(expr schemas.Expr) (schemas.Expr, schemas.Expr) { return expr, expr }
 
 func (g goal) number() guess {
+	if g.parent == nil {
+		g.lift(func(list *term) bool { return list.Cost <= 3.6 })
+	}
 	a := &arithmetic{goal: g, wanted: mapped(g.want, float), bits: g.evidence()}
 	operands := g.operands()
 	for i, x := range operands {

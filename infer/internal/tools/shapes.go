@@ -22,16 +22,13 @@ type shape struct {
 	examples []value.V
 }
 
-func (s *shape) memberOf(field string) string {
-	for _, name := range namesOf(s.objects[:min(len(s.objects), 200)]) {
-		if s.fields[name] == field {
-			return name
+func (s *shape) memberOf(field string) (first string) {
+	for name, shown := range s.fields {
+		if shown == field && (first == "" || name < first) {
+			first = name
 		}
 	}
-	if s.fields[field] == field {
-		return field
-	}
-	return ""
+	return first
 }
 
 // whole reports whether the shape shows most of a record.
@@ -171,7 +168,7 @@ func (s *shape) match(key string, names []string, objects []value.V) {
 		}
 	}
 	for _, name := range names {
-		varies := len(distinct(mapped(found, member(name)))) > 2
+		varies := explain.Distinct(mapped(found, member(name)), 2) == nil
 		for _, f := range e.Fields {
 			if s.fields[name] == "" && s.memberOf(f.Name) == "" && (varies || words.Likeness(name, f.Name) > 0) && agrees(name, f.Name) {
 				s.fields[name], s.score, agreeing = f.Name, s.score+2, agreeing+1

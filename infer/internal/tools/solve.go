@@ -162,12 +162,13 @@ func (g goal) direct() (best guess) {
 	if every(g.want, value.V.IsNil) {
 		return cheapest(best, g.constant())
 	}
+	affordable := 3 + g.evidence()
 	for _, t := range g.visible() {
 		if best.Expr != "" && t.Cost > best.Cost+1 {
 			break
 		}
 		// A few examples of a small value agree with some far-fetched term by chance.
-		if t.Cost > 3+g.evidence() {
+		if t.Cost > affordable {
 			break
 		}
 		if t.entity != nil && !g.wantsKeys() {
@@ -190,6 +191,11 @@ func (g goal) withDefault(t *term) guess {
 	if g.fits(t) {
 		return t.Guess
 	}
+	if !g.always(func(want value.V, row int) bool {
+		return g.value(t, row).IsNil() || alike(want, g.value(t, row), g.stored)
+	}) {
+		return guess{}
+	}
 	set := g.only(func(_ value.V, row int) bool { return isSet(g.value(t, row)) })
 	if len(set.rows) == 0 || len(set.rows) == len(g.rows) || !set.fits(t) {
 		return guess{}
@@ -207,7 +213,7 @@ func (g goal) withDefault(t *term) guess {
 
 // evidence is about how many bits it takes to write the different wanted values down.
 func (g goal) evidence() (bits float64) {
-	choices := distinct(g.want)
+	choices := distinct(explain.Spread(g.want, 30))
 	for _, v := range choices {
 		if v.Kind() != value.KindBool {
 			bits += 3 * float64(min(len(v.Key()), 20))

@@ -111,6 +111,20 @@ func (l *learner) fillPool(t *tool) {
 	t.pool = l.poolOf(t, t.sample)
 }
 
+// isStale reports whether the latest walk gave any of a tool's calls other records than its pool has.
+func (l *learner) isStale(t *tool) bool {
+	for row, c := range t.sample {
+		now := l.scope(c)
+		for _, let := range t.lets {
+			held := fn("map", schemas.Expr(let.Name), "fields(#)")
+			if !l.cache.Eval(held, now).Equal(l.cache.Eval(held, t.pool.Scopes[row]).V) {
+				return true
+			}
+		}
+	}
+	return t.creation != nil
+}
+
 // metUnknown reports whether a call was about a record of which nothing had been seen.
 func (l *learner) metUnknown(c *call) bool {
 	s := l.scope(c)
@@ -137,7 +151,7 @@ func (l *learner) poolOf(t *tool, calls []*call) *pool {
 		}
 	}
 	p.grow()
-	p.lift()
+	p.lift(func(list *term) bool { return list.sent || list.Cost <= 2 && t.mayWrite() })
 	for _, amount := range t.notes.amounts {
 		p.add(amount, amountCost, nil)
 	}

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"holdout/internal/episode"
-	"holdout/internal/twin"
 	"holdout/schemas"
 	"holdout/schemas/value"
 )
@@ -52,10 +51,10 @@ func (l *learner) origin(run []*call) schemas.Order {
 	return l.Rows[at-1].Order()
 }
 
-func (l *learner) base(run []*call) *twin.Base {
+func (l *learner) base(run []*call) *base {
 	origin := l.origin(run)
 	if l.bases[origin] == nil {
-		l.bases[origin] = l.program.Base(l.tables, origin)
+		l.bases[origin] = newBase(l.program.Base(l.tables, origin))
 	}
 	return l.bases[origin]
 }
