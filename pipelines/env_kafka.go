@@ -72,7 +72,7 @@ type binding struct {
 }
 
 func (b *binding) Prefix(making bool) (string, error) {
-	if _, err := os.Stat(b.w.Path(localLogDir)); err == nil {
+	if _, err := os.Stat(b.w.Path(localLogDir, "manifest.json")); err == nil {
 		return "", &schemas.InputError{File: b.w.Path(), Cause: "this workspace has a local log", Advice: "leave out --kafka, or name another workspace with --dir"}
 	}
 	have, err := readBound(b.w)

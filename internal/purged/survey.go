@@ -38,7 +38,7 @@ func Survey(versions iter.Seq2[Version, error], total int64, entity string, keys
 	for _, key := range keys {
 		wanted[key] = true
 	}
-	spreads, holders := map[string]*spread{}, map[string][]holder{}
+	spreads, holders, seen := map[string]*spread{}, map[string][]holder{}, map[uint64]bool{}
 	for v, err := range versions {
 		if err != nil {
 			return nil, err
@@ -52,6 +52,7 @@ func Survey(versions iter.Seq2[Version, error], total int64, entity string, keys
 		} else if xxh3.HashString(key)%uint64(total/sampled+1) != 0 {
 			continue
 		}
+		seen[xxh3.HashString(key)] = true
 		Texts(v.Fields, "", func(field, text string) {
 			if spreads[field] == nil {
 				spreads[field] = &spread{map[uint64]bool{}, map[uint64]bool{}}
@@ -65,7 +66,7 @@ func Survey(versions iter.Seq2[Version, error], total int64, entity string, keys
 	shared, err := dropCommon(versions, holders, func(v Version) bool { return v.Entity == entity && wanted[KeyText(v.Key)] }, entity)
 	for _, text := range slices.Sorted(maps.Keys(holders)) {
 		for _, h := range holders[text] {
-			if _, isTime := value.ParseTime(text); isTime || !spreads[h.field].identifies() || text == h.key {
+			if _, isTime := value.ParseTime(text); isTime || !spreads[h.field].identifies(text, len(seen)) || text == h.key {
 				continue
 			}
 			if r := records[h.key]; shared[text] {
@@ -82,7 +83,13 @@ type holder struct{ key, field string }
 
 type spread struct{ records, texts map[uint64]bool }
 
-func (s *spread) identifies() bool { return 2*len(s.texts) > len(s.records) }
+// identifies asks more of a field with few texts, which may differ by chance: most records must have it,
+// and the text must be more than a word.
+func (s *spread) identifies(text string, records int) bool {
+	const few = 10
+	isWord := !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) })
+	return 2*len(s.texts) > len(s.records) && (len(s.texts) >= few || 2*len(s.records) > records && !isWord)
+}
 
 // dropCommon deletes the texts that another record of the entity has, and gives those that other entities have.
 func dropCommon(versions iter.Seq2[Version, error], holders map[string][]holder, wanted func(Version) bool, entity string) (map[string]bool, error) {
