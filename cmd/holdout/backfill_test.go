@@ -50,6 +50,17 @@ func (w *backfiller) kill() bool {
 	return !w.command.ProcessState.Exited()
 }
 
+// await returns once the condition holds, or the worker has ended.
+func (w *backfiller) await(condition func() bool) {
+	for !condition() {
+		select {
+		case <-w.ended:
+			return
+		case <-time.After(time.Millisecond):
+		}
+	}
+}
+
 func (w *backfiller) result(t *testing.T) (result pipelines.Backfill) {
 	t.Helper()
 	if <-w.ended; w.err != nil || json.Unmarshal(w.stdout.Bytes(), &result) != nil {
@@ -120,7 +131,7 @@ func TestBackfillSurvivesKillsRebalancesAndABrokerRestart(t *testing.T) {
 	want, days := startBackfill(t, local).result(t), local.csv(t, storedDays+"backfill_days")
 
 	server := testkafka.Own(t)
-	kafka := []string{"--kafka", server.Address, "--kafka-prefix", testkafka.Name(), "--kafka-session", "1s", "--kafka-timeout", "5m"}
+	kafka := []string{"--kafka", server.Address, "--kafka-prefix", testkafka.Name(), "--kafka-session", "1s", "--kafka-timeout", "5m", "--kafka-compression", "none"}
 	binary{t.TempDir()}.run(t, slices.Concat(ingest, kafka)...)
 	flags := append(slices.Clone(kafka), "--checkpoint", "1")
 	started := time.Now()
@@ -130,11 +141,11 @@ func TestBackfillSurvivesKillsRebalancesAndABrokerRestart(t *testing.T) {
 	for kills, round := 0, 0; kills < 20; round++ {
 		b := binary{t.TempDir()}
 		workers := []*backfiller{startBackfill(t, b, flags...), startBackfill(t, b, flags...)}
-		for round == 0 && len(segmentsOf(b)) == 0 {
-			time.Sleep(time.Millisecond)
-		}
 		if round == 0 {
-			server.Restart()
+			workers[0].await(func() bool { _, err := os.Stat(filepath.Join(b.dir, "backfill", "plan.json")); return err == nil })
+			server.Stop()
+			t.Logf("the broker was killed with %d segments stored", len(segmentsOf(b)))
+			server.Start()
 		}
 		for ; kills < 20; kills++ {
 			time.Sleep(time.Duration(random.Float64() * float64(span)))

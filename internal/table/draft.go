@@ -35,6 +35,8 @@ type Draft struct {
 	columns []*draftColumn
 	byName  map[string]*draftColumn
 	text    int
+	// spare are emptied columns, whose memory new ones take over.
+	spare []*draftColumn
 
 	ids                                     []schemas.EventID
 	times, positions, lines, sources, ranks []int64
@@ -76,6 +78,20 @@ type draftColumn struct {
 // NewDraft starts a run whose records are told apart by the fields of key.
 func NewDraft(key []string) *Draft {
 	return &Draft{key: key, byName: map[string]*draftColumn{}, byKey: map[string]int32{}, full: map[int64]int32{}}
+}
+
+// reset empties the Draft, and keeps its memory for the next run, which is likely to be much the same.
+func (d *Draft) reset() {
+	d.spare = d.spare[:0]
+	for _, c := range slices.Backward(d.columns) {
+		clear(c.codes)
+		d.spare = append(d.spare, &draftColumn{tags: c.tags[:0], numbers: c.numbers[:0], words: c.words[:0], codes: c.codes})
+	}
+	clear(d.byName)
+	clear(d.byKey)
+	d.columns, d.current, d.text, d.full = nil, nil, 0, map[int64]int32{}
+	d.ids, d.ops, d.keys, d.records = d.ids[:0], d.ops[:0], d.keys[:0], d.records[:0]
+	d.times, d.positions, d.lines, d.sources, d.ranks = d.times[:0], d.positions[:0], d.lines[:0], d.sources[:0], d.ranks[:0]
 }
 
 // Len is the number of versions added since the last Seal.
@@ -148,7 +164,12 @@ func (d *Draft) choose(v *Version) {
 func (d *Draft) column(name string, at birth) *draftColumn {
 	c := d.byName[name]
 	if c == nil {
-		c = &draftColumn{name: strings.Clone(name), born: at, codes: map[string]int64{}}
+		if n := len(d.spare); n > 0 {
+			c, d.spare = d.spare[n-1], d.spare[:n-1]
+		} else {
+			c = &draftColumn{codes: map[string]int64{}}
+		}
+		c.name, c.born = strings.Clone(name), at
 		d.byName[c.name], d.columns = c, append(d.columns, c)
 	}
 	if at.compare(c.born) < 0 {

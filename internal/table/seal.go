@@ -46,7 +46,7 @@ func (d *Draft) Seal() []byte {
 		}
 		head.Columns = append(head.Columns, column)
 	}
-	*d = *NewDraft(d.key)
+	d.reset()
 	described, _ := json.Marshal(head) // numbers and bytes always marshal
 	body = binary.LittleEndian.AppendUint32(append(body, described...), uint32(len(described)))
 	return binary.LittleEndian.AppendUint32(body, crc32.Checksum(body, castagnoli))

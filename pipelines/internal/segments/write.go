@@ -57,7 +57,7 @@ func (r *Reader) scan(ctx context.Context, plan *Plan, span ingest.Span, commit 
 			return false, err
 		}
 		r.Stored(open.events)
-		open, from = newSegment(plan), to
+		open.whole, open.events, open.filled, from = nil, 0, false, to
 		return true, commit(to)
 	}
 	for chunk, err := range r.Log.Scan(ctx, span) {
@@ -119,7 +119,11 @@ func (s *segment) seal(to int64) (h *head, parts [][]byte) {
 		h.Parts, parts, size = append(h.Parts, p), append(parts, data), p.To
 	}
 	for _, entity := range slices.Sorted(maps.Keys(s.drafts)) {
-		add(part{Entity: entity}, s.drafts[entity].Seal())
+		if d := s.drafts[entity]; d.Len() > 0 {
+			add(part{Entity: entity}, d.Seal())
+		} else {
+			delete(s.drafts, entity) // its rows have stopped coming
+		}
 	}
 	slices.SortFunc(s.whole, func(a, b schemas.Event) int { return compare(&a, &b) })
 	for events := range slices.Chunk(s.whole, blockEvents) {
