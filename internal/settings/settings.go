@@ -113,11 +113,8 @@ func (r *Reader) place(path string, node ast.Node) ast.Node {
 	case *ast.TagNode:
 		return r.place(path, node.Value)
 	case *ast.AliasNode:
-		// An anchor is set aside while it is followed, in case it is its own alias.
-		name := node.Value.GetToken().Value
-		if target := r.anchors[name]; target != nil {
-			delete(r.anchors, name)
-			defer func() { r.anchors[name] = target }()
+		// YAML has no anchor on an alias, so this can't go round in circles.
+		if target := r.anchors[node.Value.GetToken().Value]; target != nil && target.Type() != ast.AliasType && target.Type() != ast.TagType {
 			return r.place(path, target)
 		}
 	case *ast.LiteralNode:
