@@ -30,8 +30,8 @@ type probeCell struct {
 	verdict               verdict.Verdict
 	unchecked             bool
 	firstToken, total     float64
-	// stale means that the probe has since been asked from other origins only.
-	stale bool
+	// old means that there has been a round without it since, and stale that the probe was in such a round.
+	old, stale bool
 }
 
 // The grid forgets a probe or an origin that has been in no round for a week before the latest.
@@ -40,6 +40,7 @@ WITH recent AS (
     FROM probe_grid WHERE side = 'live' AND started_at > (SELECT max(started_at) FROM probe_grid WHERE side = 'live') - INTERVAL 7 DAY
 )
 SELECT *, round_id <> first_value(round_id) OVER (PARTITION BY probe ORDER BY started_at DESC, round_id) AS stale,
+    round_id <> first_value(round_id) OVER (ORDER BY started_at DESC, round_id) AS is_old,
     arg_max(nullif(concat_ws(' · ', region, network, network_kind), ''), started_at) OVER (PARTITION BY origin) AS labels
 FROM recent
 QUALIFY row_number() OVER (PARTITION BY probe, origin ORDER BY started_at DESC, round_id) = 1
@@ -48,7 +49,7 @@ ORDER BY probe, origin`
 func (s *site) latestProbes() (cells []probeCell) {
 	for _, r := range s.rows(latestProbesSQL) {
 		c := probeCell{
-			probe: r.text("probe"), origin: r.text("origin"), labels: r.text("labels"), at: r.time("started_at"), stale: r.Get("stale").IsTrue(),
+			probe: r.text("probe"), origin: r.text("origin"), labels: r.text("labels"), at: r.time("started_at"), stale: r.Get("stale").IsTrue(), old: r.Get("is_old").IsTrue(),
 			unchecked: r.has("checked") && !r.Get("checked").IsTrue(), firstToken: r.number("first_token_ms"), total: r.number("total_ms"),
 			tally: verdict.Tally{
 				Asked: r.count("asked"), Right: r.count("answered_right"), Wrong: r.count("wrong"), Blocked: r.count("blocked"),
@@ -74,7 +75,7 @@ func (c *probeCell) badge() cell {
 	case c.unchecked:
 		shown.Text, shown.Note, shown.Tone = "Answered", "no rule checks it", quiet
 	}
-	if c.stale {
+	if c.old {
 		shown.Note, shown.Tone = shown.Note+"; as of "+moment(c.at), toneIf(shown.Tone == good, quiet, shown.Tone)
 	}
 	return shown
@@ -142,8 +143,8 @@ func probesPage(s *site, _ route) (*page, error) {
 	p := &page{Title: "Every probe passes from every origin", Above: "Latest round: " + moment(slices.MaxFunc(cells, func(a, b probeCell) int { return a.at.Compare(b.at) }).at)}
 	if len(notices) > 0 {
 		p.Title = fmt.Sprintf("%d of %s in need of attention", len(notices), counted(len(probes), "probe", "probes"))
-	} else if slices.ContainsFunc(cells, func(c probeCell) bool { return c.verdict != verdict.Pass }) {
-		p.Title = "Every probe passes from the origins of its latest round"
+	} else if slices.ContainsFunc(cells, func(c probeCell) bool { return c.old }) {
+		p.Title = "Nothing fails, but the latest round left some probes or origins out"
 	}
 	p.Sections = []section{{Name: "attention", Notices: notices}}
 	const across = 5

@@ -116,11 +116,7 @@ func (x *exchange) byError(err error) (failure *probe.Failure, settled bool) {
 		return failure, failure.Outcome == probe.NodeFault
 	}
 	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
-		// The error's own text names the resolver, which is the owner's business.
-		if lookup.IsNotFound || strings.Contains(lookup.Err, "misbehaving") {
-			return unreachable("dns", lookup.Name+" does not resolve: "+lookup.Err), false
-		}
-		return fault("resolver", "the origin's resolver gave no answer for "+lookup.Name), true
+		return x.byLookup(lookup)
 	}
 	if isLocal(err) || hasErrno(err, noRoute) && x.origin.Control == nil {
 		return fault("local", err.Error()), true
@@ -132,6 +128,19 @@ func (x *exchange) byError(err error) (failure *probe.Failure, settled bool) {
 		return unreachable("connect", err.Error()), hasErrno(err, refused)
 	}
 	return unreachable("broken", "the connection broke: "+err.Error()), hasErrno(err, refused)
+}
+
+// byLookup leaves a resolver's silence to the control, if that has a name to look up: the target's own name servers
+// may be the slow ones. It doesn't repeat the error's text, which names the owner's resolver.
+func (x *exchange) byLookup(lookup *net.DNSError) (failure *probe.Failure, settled bool) {
+	control := x.origin.Control
+	switch {
+	case lookup.IsNotFound || strings.Contains(lookup.Err, "misbehaving"):
+		return unreachable("dns", lookup.Name+" does not resolve: "+lookup.Err), false
+	case control != nil && net.ParseIP(control.Hostname()) == nil:
+		return unreachable("dns", "no name server answers for "+lookup.Name), false
+	}
+	return fault("resolver", "the origin's resolver gave no answer for "+lookup.Name), true
 }
 
 func (x *exchange) byTLS(err error) *probe.Failure {

@@ -166,7 +166,7 @@ func residual(samples []sample, nearest float64, latestOnly bool) Finding {
 		return Finding{Kind: Everywhere, Text: fmt.Sprintf("Every result failed (%d), %s.", all.all, scope)}
 	case len(thin(MinSamples)) > 0:
 		return Finding{Kind: TooFew, Text: fmt.Sprintf("Too few samples to tell: %s, and each origin needs %d in rounds with others (short: %s).", figures, MinSamples, listed(thin(MinSamples)))}
-	case nearest <= hint && len(thin(ample)) > 0:
+	case nearest <= hint && (all.bad < ample || len(thin(ample)) > 0):
 		return Finding{Kind: TooFew, Text: fmt.Sprintf("Too few samples to tell: %s, unevenly but within reach of chance (p = %.2g). More repeats would settle it.", figures, nearest)}
 	case len(names) == 1:
 		return Finding{Kind: Random, Text: fmt.Sprintf("Random variation: %s, %s.", figures, scope)}
