@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"holdout/ingest/internal/debezium"
-	"holdout/ingest/internal/har"
 	"holdout/ingest/internal/input"
 	"holdout/ingest/internal/jsondoc"
 	"holdout/ingest/internal/layout"
@@ -32,6 +31,8 @@ type Decoder struct {
 
 	tables  map[streamTable]*streamLayout
 	traffic *schemas.Source
+	// rowNames are those of the last row, so that the next need not be looked at as a call.
+	rowNames []string
 }
 
 type streamTable struct {
@@ -53,10 +54,20 @@ func NewDecoder(name string, options Options, earlier []*schemas.Source) (*Decod
 	return &Decoder{name: name, options: options, earlier: slices.Clone(earlier), tables: map[streamTable]*streamLayout{}}, nil
 }
 
+// Check refuses fields of personal data that the key or the log rule out, which would fail every message.
+func (d *Decoder) Check(key *secret.Key) error {
+	_, err := namePersonal(key, &d.options, d.earlier)
+	return err
+}
+
 // Decode gives a message's events, or why it has none although it is sound, or a *schemas.InputError that
 // holds no secret. Equal messages give equal ids. The key learns from the message, and is to be saved before
 // the events are.
 func (d *Decoder) Decode(ctx context.Context, key *secret.Key, m Message) (events []schemas.Event, skip string, err error) {
+	// The key may have been loaded anew, without being saved.
+	if _, err := key.Personal().Name(d.options.Drop, d.options.Pseudonym); err != nil {
+		return nil, "", err
+	}
 	if len(m.Value) == 0 {
 		return nil, "tombstone", nil
 	}
@@ -68,23 +79,19 @@ func (d *Decoder) Decode(ctx context.Context, key *secret.Key, m Message) (event
 	if why := debezium.Idle(record); why != "" {
 		return nil, why, nil
 	}
-	if format := callsIn(&d.options, d.earlier, jsondoc.List{}, []value.V{record}); format != nil {
+	var format *callFormat
+	if !slices.Equal(record.Names(), d.rowNames) {
+		format = callsIn(&d.options, d.earlier, jsondoc.List{}, []value.V{record})
+	}
+	if format != nil {
 		events, skip, err = d.call(key, format, raw)
-	} else {
-		events, err = d.row(ctx, key, raw, record, m.Key)
+	} else if events, err = d.row(ctx, key, raw, record, m.Key); err == nil {
+		d.rowNames = record.Names()
 	}
 	if len(events) > 0 && key.Used() {
 		events[0].Source.KeyPrint = key.Fingerprint()
 	}
 	return events, skip, err
-}
-
-// Quote gives as much of a message as may be kept.
-func (d *Decoder) Quote(key *secret.Key, message []byte) string {
-	if record, err := value.ParseJSON(message); err == nil && (har.IsEntry(record) || d.traffic != nil) {
-		return "" // headers and bodies hide credentials in ways that only a parsed call gives away
-	}
-	return quote(key, string(message))
 }
 
 func (d *Decoder) fault(bad input.Bad) error { return badRow(d.name, bad, "") }
@@ -135,12 +142,14 @@ func (d *Decoder) row(ctx context.Context, key *secret.Key, raw jsondoc.Raw, rec
 		l = &streamLayout{Layout: surveyed}
 	}
 	var result layout.Result
-	for again := true; again; again = key.Learn(result.Found) { // what it has just learned may stand in it twice
+	for again := true; again; { // what it has just learned may stand in it twice
+		known := key.Personal().Known()
 		for chunk := range chunks {
 			chunk.Into(&result.Batch)
 		}
 		l.UseKey(key)
 		l.Convert(&result)
+		again = key.Learn(result.Found) || key.Personal().Known() > known
 	}
 	if bad := slices.Concat(result.Batch.Bad, result.Unfit); len(bad) > 0 {
 		return nil, d.fault(bad[0])

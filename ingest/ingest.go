@@ -45,6 +45,8 @@ type job struct {
 	earlier  []*schemas.Source
 	logged   int // sources
 	onSurvey func(int64)
+	// newPersonal are the fields of personal data that this command is the first to name.
+	newPersonal []string
 }
 
 // Files appends the events of the files that the log lacks: of all files, or on an error of none. The
@@ -152,11 +154,15 @@ func survey(ctx context.Context, log Log, key *secret.Key, paths []string, optio
 	if err != nil {
 		return nil, err
 	}
+	newPersonal, err := namePersonal(key, &options, earlier)
+	if err != nil {
+		return nil, err
+	}
 	files, err := input.List(paths, options.Stdin, options.Encoding)
 	if err != nil {
 		return nil, err
 	}
-	j := &job{log: log, key: key, options: options, files: files, earlier: slices.Clip(earlier), logged: len(earlier)}
+	j := &job{log: log, key: key, options: options, files: files, earlier: slices.Clip(earlier), logged: len(earlier), newPersonal: newPersonal}
 	if err := j.surveyAll(ctx); err != nil {
 		files.Close()
 		return nil, err

@@ -50,6 +50,9 @@ type Report struct {
 	RowNumber   string                 `json:"row_number,omitempty"`
 	Columns     []schemas.SourceColumn `json:"columns,omitempty"`
 
+	// Dropped and Pseudonyms are the workspace's fields of personal data.
+	Dropped    []string `json:"dropped,omitempty"`
+	Pseudonyms []string `json:"pseudonyms,omitempty"`
 	// First holds the first records as they would be stored, in a dry run.
 	First []value.V `json:"first,omitempty"`
 

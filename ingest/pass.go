@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"holdout/ingest/internal/input"
+	"holdout/internal/purged"
 	"holdout/internal/secret"
 	"holdout/schemas"
 	"holdout/schemas/value"
@@ -21,11 +22,13 @@ type pass struct {
 	add     func([]schemas.Event) error
 	rejects io.Writer
 
-	known   map[schemas.EventID]struct{} // in the log, or in an earlier file
-	repeats map[schemas.EventID]uint32   // of each content in this file
-	last    bool                         // no file follows this one
-	added   int64
-	learned bool
+	known    map[schemas.EventID]struct{} // in the log, or in an earlier file
+	repeats  map[schemas.EventID]uint32   // of each content in this file
+	last     bool                         // no file follows this one
+	added    int64
+	learned  bool
+	personal int // values that the key knew at the start
+	purged   *purged.Set
 	// latest is the time of the latest event read.
 	latest int64
 	// void is set once it is clear that nothing of this pass will be committed.
@@ -33,10 +36,15 @@ type pass struct {
 }
 
 func newPass(j *job, add func([]schemas.Event) error) *pass {
-	return &pass{job: j, add: add, known: map[schemas.EventID]struct{}{}}
+	return &pass{job: j, add: add, known: map[schemas.EventID]struct{}{}, personal: j.key.Personal().Known()}
 }
 
 func (p *pass) loadIDs(ctx context.Context) error {
+	extent, err := p.log.Extent(ctx)
+	if err != nil {
+		return err
+	}
+	p.purged = purged.NewSet(extent.Purged)
 	for id, err := range p.log.IDs(ctx) {
 		if err != nil {
 			return err
@@ -71,7 +79,7 @@ func (p *pass) run(ctx context.Context) ([]Report, error) {
 
 func (p *pass) settle(reports []Report) error {
 	// A credential first met past the survey may have slipped through elsewhere under an innocent name.
-	again := p.learned
+	again := p.learned || p.key.Personal().Known() > p.personal
 	for i, reader := range p.readers {
 		err := reader.settle(p.readers, &reports[i])
 		if again = again || errors.Is(err, errAgain); err != nil && !again {
@@ -85,7 +93,7 @@ func (p *pass) settle(reports []Report) error {
 	if again {
 		return errAgain
 	}
-	return nil
+	return p.checkPersonal(reports)
 }
 
 // stamp completes a source with what only the end of a pass shows.
@@ -109,6 +117,10 @@ func (p *pass) store(events []schemas.Event, report *Report) error {
 	n := 0
 	for i := range events {
 		p.latest = max(p.latest, events[i].Time)
+		if p.purged.Shown(&events[i]) {
+			report.skip(ofPurged, 1)
+			continue
+		}
 		if p.options.DryRun && len(report.First) < shownInDryRun {
 			report.First = append(report.First, preview(&events[i]))
 		}
@@ -129,7 +141,10 @@ func (p *pass) store(events []schemas.Event, report *Report) error {
 	return p.add(events[:n])
 }
 
-const shownInDryRun = 3
+const (
+	ofPurged      = "of a purged record"
+	shownInDryRun = 3
+)
 
 func preview(event *schemas.Event) value.V {
 	call := event.Call
@@ -159,8 +174,13 @@ func (p *pass) reject(bad input.Bad, report *Report) error {
 	return json.NewEncoder(p.rejects).Encode(rejected{report.File, bad.Line, bad.Cause, quote(p.key, bad.Text)})
 }
 
-// quote gives what may be kept of a bad row's text.
-func quote(key *secret.Key, text string) string { return key.SweepText(key.Scrubber().Document(text)) }
+// quote gives what may be kept of a bad row's text. Personal data can't be told from the rest in it.
+func quote(key *secret.Key, text string) string {
+	if key.Personal().Active() {
+		return ""
+	}
+	return key.SweepText(key.Scrubber().Document(text))
+}
 
 func badRow(path string, bad input.Bad, advice string) error {
 	return &schemas.InputError{File: path, Line: int(bad.Line), Cause: bad.Cause, Advice: strings.Trim(bad.Advice+"; "+advice, "; ")}

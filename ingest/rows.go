@@ -181,7 +181,7 @@ func (r *rowsReader) settle(all []fileReader, report *Report) error {
 		return errAgain
 	case r.unfit != nil || ambiguous != nil:
 		return cmp.Or(r.unfit, ambiguous)
-	case report.Added+report.Duplicates == 0:
+	case report.Added+report.Duplicates+report.Skipped[ofPurged] == 0:
 		return badRow(report.File, r.firstBad, "no other row is good either")
 	case l.Source.Full && report.Rejected > 0:
 		return badRow(report.File, r.firstBad, "a record left out of a --full export would count as deleted, so mend the row or leave --full out")

@@ -87,10 +87,14 @@ func (f *callFormat) entry(raw jsondoc.Raw, key *secret.Key, hosts hostSet) call
 	return callEntry{event: schemas.Event{Time: entry.Sent, Line: raw.Line, Position: raw.Position, Call: call}, found: scrubber.Found}
 }
 
-// seal gives a call its id, and then replaces what the key has learned, on which an id must not depend.
+// seal gives a call its id, and then replaces personal data and what the key has learned, on which an id must not depend.
 func seal(key *secret.Key, event *schemas.Event) {
 	event.ID = eventid.Call(event.Time, event.Call)
 	key.SweepCall(event.Call)
+	masker := key.Personal().Masker()
+	if masker.Call(event.Call); masker.Named {
+		event.ID = masker.Seal(event.ID)
+	}
 }
 
 // callReader reads HTTP traffic.

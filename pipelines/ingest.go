@@ -32,6 +32,8 @@ func (e Env) Ingest(ctx context.Context, files []string, options ingest.Options)
 	reports, err := ingest.Files(ctx, log, key, files, options, func() error { return saver.save(ctx) })
 	if err != nil {
 		saver.takeBack(ctx)
+	} else if !options.DryRun && len(options.Drop)+len(options.Pseudonym) > 0 { // they hold even if nothing was added
+		_, err = key.Save(w)
 	}
 	return reports, err
 }

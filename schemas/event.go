@@ -40,6 +40,8 @@ type Source struct {
 	// Columns and Zone say how the file was read, so that later files of the entity are read alike.
 	Columns []SourceColumn `json:"columns,omitempty"`
 	Zone    string         `json:"zone,omitempty"`
+	// Untyped says that the file's cells were all text, as in CSV.
+	Untyped bool `json:"untyped,omitempty"`
 	// Map gives the columns that had a role in a history of changed fields or an access log, and Hosts
 	// those whose calls were taken; later files are read alike.
 	Map   map[string]string `json:"map,omitempty"`

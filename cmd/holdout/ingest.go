@@ -34,7 +34,12 @@ func ingestCommand(g *globals) *cobra.Command {
 			"  holdout ingest --as export --at 2026-01-05T08:00:00Z export/*.jsonl\n" +
 			"  holdout ingest --dry-run export.zip\n" +
 			"  holdout ingest traffic.har --host api.example.com --pseudonym email --drop phone",
-		Args: cobra.MinimumNArgs(1),
+		Args: func(command *cobra.Command, files []string) error {
+			if len(f.options.Drop)+len(f.options.Pseudonym) > 0 { // which can be named ahead of any file
+				return nil
+			}
+			return cobra.MinimumNArgs(1)(command, files)
+		},
 		RunE: func(command *cobra.Command, files []string) error {
 			if err := f.complete(command); err != nil {
 				return err
@@ -61,7 +66,7 @@ func (f *ingestFlags) bind(command *cobra.Command) {
 	flags.StringArrayVar(&o.Key, "key", nil, "the `column` that tells records apart; for several, repeat it or use commas")
 	flags.StringVar(&o.Time, "time", "", "the `column` that says when a history's row was written")
 	flags.StringVar(&f.actor, "actor", "", "the `column` that says who wrote it; '' for none")
-	flags.StringVar(&f.at, "at", "", "the `time` at which an export was taken")
+	flags.StringVar(&f.at, "at", "", "the `time` at which an export was taken, or of tool calls that have none")
 	flags.BoolVar(&o.Full, "full", false, "the export holds every record, so those it lacks were deleted; needs --at")
 	flags.BoolVar(&f.partial, "partial", false, "the export holds some records, and the others stay as they are (the default)")
 	flags.StringArrayVar(&o.Tables, "table", nil, "of a file with several tables or sheets, read the one of this `name`; repeat it for more")
@@ -74,7 +79,7 @@ func (f *ingestFlags) bind(command *cobra.Command) {
 	flags.BoolVar(&f.decimalPoint, "decimal-point", false, "read 1,200 as twelve hundred, and 1.200 as 1.2")
 	flags.BoolVar(&f.newestFirst, "newest-first", false, "of a history's rows with one time, the upper is the later")
 	flags.BoolVar(&f.oldestFirst, "oldest-first", false, "of a history's rows with one time, the upper is the earlier")
-	flags.StringArrayVar(&o.Nulls, "null", nil, "a `text` that means null in CSV, in place of those guessed; repeat it for more, '' for none")
+	flags.StringArrayVar(&o.Nulls, "null", nil, "a `text` that means null, in place of those guessed; repeat it for more, '' for none")
 	flags.StringArrayVar(&o.Text, "text", nil, "a `column` that stays text, whatever it looks like; repeat it for more")
 	flags.StringArrayVar(&f.mapping, "map", nil, "as `role=name`, where an access log has a part of the call, or a history of changed fields its field, old or new")
 	flags.StringArrayVar(&o.Hosts, "host", nil, "a `host` whose calls are the system's; repeat it for more, * for any text")

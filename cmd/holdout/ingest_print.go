@@ -23,7 +23,7 @@ type ingestResult struct {
 }
 
 func printIngest(g *globals, reports []ingest.Report, f *ingestFlags) error {
-	result := ingestResult{Files: reports, DryRun: f.options.DryRun}
+	result := ingestResult{Files: append([]ingest.Report{}, reports...), DryRun: f.options.DryRun}
 	var out strings.Builder
 	for _, r := range reports {
 		result.Added, result.Duplicates, result.Rejected = result.Added+r.Added, result.Duplicates+r.Duplicates, result.Rejected+r.Rejected
@@ -45,6 +45,16 @@ func printIngest(g *globals, reports []ingest.Report, f *ingestFlags) error {
 		files := slices.CompactFunc(slices.Clone(reports), func(a, b ingest.Report) bool { return a.File == b.File })
 		what := map[bool]string{true: "files", false: "tables"}[len(files) == len(reports)]
 		fmt.Fprintf(&out, "%d %s: %d %s\n", len(reports), what, result.Added, f.added())
+	}
+	dropped, pseudonyms := f.options.Drop, f.options.Pseudonym
+	if len(reports) > 0 {
+		dropped, pseudonyms = reports[0].Dropped, reports[0].Pseudonyms
+	}
+	if len(dropped) > 0 {
+		fmt.Fprintf(&out, "Dropped in this workspace: %s\n", safe(strings.Join(dropped, ", ")))
+	}
+	if len(pseudonyms) > 0 {
+		fmt.Fprintf(&out, "Replaced by pseudonyms in this workspace: %s\n", safe(strings.Join(pseudonyms, ", ")))
 	}
 	if result.DryRun {
 		out.WriteString("This was a dry run: nothing was stored.\n")

@@ -1,5 +1,5 @@
 // Package secret turns credentials into keyed hashes, so that a copy knows a caller by its token and no
-// stored file holds one. It also parses HTTP messages, so that recorded and live requests are read alike.
+// stored file holds one, and takes personal data out of events. It also parses HTTP messages, so that recorded and live requests are read alike.
 package secret
 
 import (
@@ -37,6 +37,7 @@ type Key struct {
 	material []byte
 	fresh    bool // made up by Load, and not yet in a file
 	used     atomic.Bool
+	personal *Personal
 
 	mu      sync.RWMutex
 	known   map[string]int // hash to the length of its secret
@@ -47,6 +48,7 @@ type Key struct {
 type state struct {
 	Fingerprint string         `json:"fingerprint"`
 	Known       map[string]int `json:"known"`
+	Personal    *personalState `json:"personal,omitempty"`
 }
 
 // Load gives the workspace's key: from the environment, else from its key file, else a new one that
@@ -81,7 +83,16 @@ func Load(w *workspace.Workspace) (*Key, error) {
 	for hash, length := range stored.Known {
 		k.known[hash], k.lengths[length] = length, true
 	}
+	k.personal = newPersonal(k, stored.Personal)
 	return k, nil
+}
+
+// changed notes that there is something new to save.
+func (k *Key) changed() {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.saved = false
+	k.used.Store(true)
 }
 
 func readIfThere(path string) ([]byte, error) {
@@ -92,10 +103,14 @@ func readIfThere(path string) ([]byte, error) {
 	return data, err
 }
 
-func (k *Key) sum(purpose, text string) string {
+func (k *Key) mac(purpose, text string) []byte {
 	mac := hmac.New(sha256.New, k.material)
 	_, _ = io.WriteString(mac, purpose+"\x00"+text)
-	return hex.EncodeToString(mac.Sum(nil))[:hashDigits]
+	return mac.Sum(nil)
+}
+
+func (k *Key) sum(purpose, text string) string {
+	return hex.EncodeToString(k.mac(purpose, text))[:hashDigits]
 }
 
 // Hash gives what stands for a secret. A hash stands for itself, so that a client can use a token that
@@ -131,7 +146,7 @@ func (k *Key) Save(w *workspace.Workspace) (undo func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	after, err := json.Marshal(state{k.Fingerprint(), k.known})
+	after, err := json.Marshal(state{k.Fingerprint(), k.known, k.personal.state()})
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"holdout/ingest/internal/dates"
@@ -49,42 +50,54 @@ func Roles() []string { return slices.Sorted(maps.Keys(usual)) }
 // under their usual names.
 type Mapping map[string]string
 
-// find follows a path whose points may also stand for nothing, or be part of a name.
-func find(record value.V, path string) value.V {
-	wanted := fold.Name(path)
-	for name, item := range record.Members {
-		rest, starts := strings.CutPrefix(wanted, fold.Name(name))
-		if starts && rest == "" {
-			return item
-		}
-		if starts && item.Kind() == value.KindObject {
-			if found := find(item, rest); !found.IsAbsent() {
-				return found
-			}
+// tried is usual, split up.
+var tried = sync.OnceValue(func() map[string][]candidate {
+	all := map[string][]candidate{}
+	for role, paths := range usual {
+		for path := range strings.FieldsSeq(paths) {
+			all[role] = append(all[role], candidate{path, fold.Name(path)})
 		}
 	}
-	return value.Absent()
+	return all
+})
+
+type candidate struct{ path, folded string }
+
+// flatten lists values by their folded paths, so that a point in a path may also be part of a name.
+func flatten(record value.V, prefix string, depth int, into map[string]value.V) {
+	const maxDepth = 5
+	for name, item := range record.Members {
+		path := prefix + fold.Name(name)
+		if _, taken := into[path]; !taken {
+			into[path] = item
+		}
+		if depth < maxDepth {
+			flatten(item, path, depth+1, into)
+		}
+	}
+}
+
+// resolve gives the parts of the call, and where each was found.
+func (m Mapping) resolve(record value.V) (parts map[string]value.V, complete Mapping) {
+	members := map[string]value.V{}
+	flatten(record, "", 1, members)
+	parts, complete = map[string]value.V{}, Mapping{}
+	for role, candidates := range tried() {
+		if path, given := m[role]; given {
+			parts[role], complete[role] = members[fold.Name(path)], path
+		} else if at := slices.IndexFunc(candidates, func(c candidate) bool { return fits(role, members[c.folded]) }); at >= 0 {
+			parts[role], complete[role] = members[candidates[at].folded], candidates[at].path
+		}
+	}
+	return parts, complete
 }
 
 // Complete adds the usual names that the record has, and reports whether it is then that of a call.
 func (m Mapping) Complete(record value.V) (complete Mapping, isCall bool) {
-	complete = Mapping{}
-	for role, names := range usual {
-		if path, given := m[role]; given {
-			complete[role] = path
-			continue
-		}
-		for path := range strings.FieldsSeq(names) {
-			if found := find(record, path); fits(role, found) {
-				complete[role] = path
-				break
-			}
-		}
-	}
-	get := complete.getter(record)
-	method, target := complete.request(get)
-	status, _ := strconv.Atoi(text(get("status")))
-	return complete, methodName.MatchString(method) && targetStart.MatchString(target) && status < 600 && (status >= 100 || text(get("status")) == "0")
+	parts, complete := m.resolve(record)
+	method, target := request(parts)
+	status, err := strconv.Atoi(text(parts["status"]))
+	return complete, methodName.MatchString(method) && targetStart.MatchString(target) && err == nil && status < 600 && (status >= 100 || status == 0)
 }
 
 var (
@@ -105,15 +118,6 @@ func fits(role string, v value.V) bool {
 	return v.IsScalar()
 }
 
-func (m Mapping) getter(record value.V) func(role string) value.V {
-	return func(role string) value.V {
-		if m[role] == "" {
-			return value.Absent()
-		}
-		return find(record, m[role])
-	}
-}
-
 // text gives "" for the hyphen by which logs say that there is nothing.
 func text(v value.V) string {
 	if v.String() == "-" {
@@ -122,9 +126,9 @@ func text(v value.V) string {
 	return v.String()
 }
 
-func (m Mapping) request(get func(string) value.V) (method, target string) {
-	line := append(strings.Fields(text(get("request_line"))), "", "")
-	if method, target = cmp.Or(text(get("method")), line[0]), text(get("url")); target == "" || !strings.Contains(target, "?") && strings.HasPrefix(line[1], target+"?") {
+func request(parts map[string]value.V) (method, target string) {
+	line := append(strings.Fields(text(parts["request_line"])), "", "")
+	if method, target = cmp.Or(text(parts["method"]), line[0]), text(parts["url"]); target == "" || !strings.Contains(target, "?") && strings.HasPrefix(line[1], target+"?") {
 		target = line[1]
 	}
 	return method, target
@@ -142,43 +146,42 @@ func instant(v value.V, zone *time.Location) (int64, bool) {
 
 // Parse reads one record. Its errors quote nothing of it.
 func (m Mapping) Parse(record value.V, zone *time.Location) (*har.Entry, error) {
-	m, _ = m.Complete(record) // a member may be missing from any line
-	get := m.getter(record)
+	parts, _ := m.resolve(record) // anew, since a member may be missing from any line
 	entry := &har.Entry{}
-	method, target := m.request(get)
-	status, err := strconv.Atoi(cmp.Or(text(get("status")), "0"))
+	method, target := request(parts)
+	status, err := strconv.Atoi(cmp.Or(text(parts["status"]), "0"))
 	var timed bool
-	switch entry.Sent, timed = instant(get("time"), zone); {
+	switch entry.Sent, timed = instant(parts["time"], zone); {
 	case method == "" || target == "":
 		return nil, errors.New("it has no method or no URL; name them with --map method=NAME --map url=NAME")
-	case err != nil || get("status").IsAbsent():
+	case err != nil || parts["status"].IsAbsent():
 		return nil, errors.New("it has no status; name it with --map status=NAME")
 	case !timed:
 		return nil, errors.New("it has no time that can be read in just one way; name it with --map time=NAME")
 	}
-	took, _ := strconv.ParseFloat(text(get("duration_ms")), 64)
+	took, _ := strconv.ParseFloat(text(parts["duration_ms"]), 64)
 	if took > 0 {
 		entry.Took = time.Duration(min(took, 1e12) * float64(time.Millisecond))
 	}
 	x := &entry.Exchange
-	*x = secret.Exchange{Method: method, Status: status, RequestHeaders: pairs(get("request_headers")), ResponseHeaders: pairs(get("response_headers"))}
-	if credential := text(get("authorization")); credential != "" && x.RequestHeaders.Get("Authorization") == "" {
+	*x = secret.Exchange{Method: method, Status: status, RequestHeaders: pairs(parts["request_headers"]), ResponseHeaders: pairs(parts["response_headers"])}
+	if credential := text(parts["authorization"]); credential != "" && x.RequestHeaders.Get("Authorization") == "" {
 		x.RequestHeaders = append(x.RequestHeaders, schemas.Pair{Name: "Authorization", Value: credential})
 	}
-	x.URL = address(target, get, x.RequestHeaders.Get("Host"))
+	x.URL = address(target, parts, x.RequestHeaders.Get("Host"))
 	if entry.Skip = har.Skip(x); entry.Skip == "" {
-		entry.Skip = bodies(x, get("request_body"), get("response_body"))
+		entry.Skip = bodies(x, parts["request_body"], parts["response_body"])
 	}
 	return entry, nil
 }
 
-func address(target string, get func(string) value.V, hostHeader string) string {
+func address(target string, parts map[string]value.V, hostHeader string) string {
 	if strings.HasPrefix(target, "/") {
-		target = fmt.Sprintf("%s://%s%s", cmp.Or(text(get("scheme")), "https"), cmp.Or(text(get("host")), hostHeader, "gateway.invalid"), target)
+		target = fmt.Sprintf("%s://%s%s", cmp.Or(text(parts["scheme"]), "https"), cmp.Or(text(parts["host"]), hostHeader, "gateway.invalid"), target)
 	}
-	query := strings.TrimPrefix(text(get("query")), "?")
-	if get("query").Kind() >= value.KindList {
-		query = har.Form(pairs(get("query")))
+	query := strings.TrimPrefix(text(parts["query"]), "?")
+	if parts["query"].Kind() >= value.KindList {
+		query = har.Form(pairs(parts["query"]))
 	}
 	if query == "" || strings.Contains(target, "?") {
 		return target

@@ -24,13 +24,18 @@ type reader struct {
 	meaning               value.V
 	lastMicros, lastShift int64
 	lastIsTime            bool
+	// named says that the cell held personal data, and dropped that the column is not stored.
+	named, dropped bool
 }
 
 // read takes a cell as evidence, and gives it its value. A cell that doesn't fit its column stays as it
 // is; the evidence then changes the layout, and the file is read again.
 func (c *converter) read(r *reader, row *rows.Row, at int) {
 	raw := row.Cells[at]
-	r.lastRaw, r.last, r.meaning, r.lastIsTime, r.lastShift = raw, raw, raw, false, 0
+	if r.lastRaw = raw; c.json && raw.Kind() == value.KindText && len(c.untyped)+len(c.options.Nulls) > 0 {
+		raw = c.asEarlier(r, raw)
+	}
+	r.last, r.meaning, r.lastIsTime, r.lastShift = raw, raw, false, 0
 	var text string
 	var found cell
 	if c.json {
@@ -66,6 +71,9 @@ func (c *converter) read(r *reader, row *rows.Row, at int) {
 	}
 	if c.sweep {
 		r.last = c.key.Sweep(r.last)
+	}
+	if c.masker != nil && !r.eventTime {
+		c.mask(r)
 	}
 }
 

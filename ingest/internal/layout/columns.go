@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"holdout/ingest/internal/dates"
+	"holdout/internal/secret"
 	"holdout/schemas"
 )
 
@@ -106,7 +107,7 @@ func (l *Layout) columnType(name string, s *stats, mark string) schemas.Type {
 	switch {
 	case l.isEventTime(name):
 		return schemas.TypeTime
-	case slices.Contains(l.options.Text, name):
+	case slices.Contains(l.options.Text, name), l.treatment(name) == secret.Drop:
 		return schemas.TypeText
 	case l.json && kind == schemas.TypeText && s.values() != s.counts[classText]+s.counts[classDate]:
 		return schemas.TypeJSON
@@ -147,7 +148,10 @@ func (l *Layout) decideColumns(fallback dates.Order) {
 		if c.isNumber() && (s.counts[classStyled] > 0 || c.mark == decimalComma) {
 			described.Numbers = c.mark
 		}
-		l.columns[name], l.Source.Columns = c, append(l.Source.Columns, described)
+		l.columns[name] = c
+		if described, stored := l.describePersonal(described); stored {
+			l.Source.Columns = append(l.Source.Columns, described)
+		}
 	}
 }
 
@@ -190,6 +194,9 @@ func (l *Layout) givenOrder() dates.Order {
 func (l *Layout) Ambiguity(rows *Profile) error {
 	for _, name := range rows.names {
 		c, s := l.columns[name], rows.columns[name]
+		if l.treatment(name) != secret.Keep {
+			s = &stats{ambiguous: witness{s.ambiguous.line, "…"}, openNumber: witness{s.openNumber.line, "…"}}
+		}
 		if w := s.ambiguous; c.kind == schemas.TypeTime && c.order == "" && w.line > 0 {
 			return &schemas.InputError{
 				File: l.path, Line: int(w.line),

@@ -32,9 +32,11 @@ type converter struct {
 	result   *Result
 	scrubber *secret.Scrubber
 	sweep    bool
+	masker   *secret.Masker // nil if no field is personal
 
 	byName       map[string]*reader
 	given, names []string // as the table spells them, and as the entity does
+	stored       []string // names, but for the dropped
 	meanings     []value.V
 	readers      []*reader
 	keyAt        []int
@@ -45,7 +47,11 @@ type converter struct {
 
 func (l *Layout) newConverter(result *Result) *converter {
 	*result = Result{Batch: result.Batch, Events: result.Events[:0], Texts: result.Texts[:0]}
-	return &converter{Layout: l, result: result, scrubber: l.key.Scrubber(), sweep: l.key.KnowsAny(), byName: map[string]*reader{}}
+	c := &converter{Layout: l, result: result, scrubber: l.key.Scrubber(), sweep: l.key.KnowsAny(), byName: map[string]*reader{}}
+	if personal := l.key.Personal(); personal.Active() && l.columns != nil { // a survey doesn't know the types yet
+		c.masker = personal.Masker()
+	}
+	return c
 }
 
 // Convert makes events of result.Batch, whose cells it overwrites. It is safe for concurrent use.
@@ -70,8 +76,12 @@ func (l *Layout) Convert(result *Result) {
 		if event.ID = ids.Row(row.Names, c.meanings, row.Op == schemas.RowPartial); row.Op == schemas.RowDelete || row.Start != 0 || row.Salt != "" {
 			event.ID = eventid.Marked(event.ID, fmt.Sprintf("%d %d %s", row.Op, row.Start, row.Salt))
 		}
-		c.finish(row, &event)
+		c.setKey(row, &event)
 		isRepeated := c.placeInTime(row, &event)
+		if c.masker != nil && c.dropColumns(row) {
+			event.ID = c.masker.Seal(event.ID)
+		}
+		c.setFields(row, &event)
 		if n := len(result.Events); n > 0 && !(wasRepeated && isRepeated) && row.Start == 0 {
 			result.Profile.step(&result.Events[n-1], &event)
 		}
@@ -123,13 +133,15 @@ func (c *converter) reshape(names []string) {
 		if r == nil {
 			r = &reader{name: name, stats: c.result.Profile.column(name), eventTime: c.isEventTime(name)}
 			r.column, r.isKey, r.asText = c.column(name), slices.Contains(c.Source.Key, name), slices.Contains(c.options.Text, name)
+			r.dropped = c.masker != nil && c.treatment(name) == secret.Drop
 			c.byName[name] = r
 		}
 		c.readers[at], c.anyTelling = r, c.anyTelling || secret.Telling(name)
 	}
 	c.timeAt = slices.Index(names, c.Source.Time)
+	c.stored = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return c.byName[name].dropped })
 	if c.MadeKey {
-		c.withKey = slices.Concat(c.Source.Key, names)
+		c.withKey = slices.Concat(c.Source.Key, c.stored)
 		return
 	}
 	for _, name := range c.Source.Key {
@@ -181,12 +193,18 @@ func (c *converter) notATime(r *reader) string {
 	return fmt.Sprintf("%.60q in the time column %q is not a time", text, r.name)
 }
 
-func (c *converter) finish(row *rows.Row, event *schemas.Event) {
+func (c *converter) setFields(row *rows.Row, event *schemas.Event) {
 	if c.MadeKey { // whose place is filled once the row's number among equal ones is known
 		event.Fields = value.Object(c.withKey, append(make([]value.V, 1, len(c.withKey)), row.Cells...))
 		return
 	}
 	event.Fields = value.Object(row.Names, row.Cells)
+}
+
+func (c *converter) setKey(row *rows.Row, event *schemas.Event) {
+	if c.MadeKey {
+		return
+	}
 	if event.Key = row.Cells[c.keyAt[0]]; len(c.keyAt) > 1 {
 		parts := make([]value.V, len(c.keyAt))
 		for i, at := range c.keyAt {

@@ -2,8 +2,12 @@ package layout
 
 import (
 	"slices"
+	"strings"
 
+	"holdout/ingest/internal/dates"
 	"holdout/internal/fold"
+	"holdout/schemas"
+	"holdout/schemas/value"
 )
 
 // followNames gives columns the spelling that they have in the entity's earlier files, in the sample and from now on.
@@ -55,4 +59,45 @@ func (l *Layout) renamed(names []string) []string {
 		}
 	}
 	return out
+}
+
+// followTypes prepares for JSON that holds the cells of CSV as strings, as converters and connectors write it.
+func (l *Layout) followTypes() {
+	if !l.json {
+		return
+	}
+	l.untyped = map[string]schemas.SourceColumn{}
+	for _, source := range l.kin {
+		for _, c := range source.Columns {
+			if source.Untyped {
+				l.untyped[c.Name] = l.earlier(c.Name)
+			}
+		}
+	}
+}
+
+// asEarlier reads a JSON string as the entity's files of text read its column, and as --null says.
+func (c *converter) asEarlier(r *reader, raw value.V) value.V {
+	earlier, known := c.untyped[r.name]
+	text := strings.TrimSpace(raw.String())
+	if known && text == "" || slices.Contains(earlier.Nulls, text) || slices.Contains(c.options.Nulls, text) {
+		return value.Null()
+	}
+	if !known || r.asText || earlier.Type == schemas.TypeText {
+		return raw
+	}
+	found := classify(text, c.markers)
+	switch isNumber := earlier.Type == schemas.TypeInteger || earlier.Type == schemas.TypeDecimal; {
+	case found.class == classMarker && earlier.Type != "":
+		return value.Null()
+	case found.class == classDate && r.keep && !r.eventTime && (earlier.Dates != "" || !found.date.Ambiguous()):
+		if micros, ok := found.date.Micros(dates.Order(earlier.Dates), c.zone); ok {
+			return value.Micros(micros)
+		}
+	case found.class == classBool && earlier.Type == schemas.TypeBoolean, found.class > classBool && found.class <= classStyled && isNumber:
+		if v := readNumber(&found, text, earlier.Numbers); !v.IsAbsent() {
+			return v
+		}
+	}
+	return raw
 }

@@ -49,7 +49,8 @@ type Layout struct {
 	profile    *Profile
 	columns    map[string]column
 	renames    map[string]string
-	secondHour map[int64]bool // by the rows' positions
+	untyped    map[string]schemas.SourceColumn // how earlier files of text read each column, if this one is JSON
+	secondHour map[int64]bool                  // by the rows' positions
 
 	// While an export's key is only a guess, these are what to try if a later row refutes it.
 	nextKeys  []keyChoice
@@ -69,7 +70,7 @@ type Input struct {
 
 func (in Input) layout() *Layout {
 	return &Layout{
-		Source: &schemas.Source{Name: filepath.Base(in.Path)}, Guessed: map[string]string{},
+		Source: &schemas.Source{Name: filepath.Base(in.Path), Untyped: !in.Table.Typed}, Guessed: map[string]string{},
 		path: in.Path, table: in.Table, json: in.Table.Typed, options: *in.Options, key: in.Key,
 		markers: newMarkerSet(in.Options.Nulls), zone: time.UTC, profile: &Profile{},
 	}
@@ -85,6 +86,10 @@ func Survey(ctx context.Context, in Input, chunks iter.Seq2[rows.Chunk, error]) 
 	if err := l.chooseRoles(s, in.Earlier); err != nil {
 		return nil, err
 	}
+	if err := l.checkPersonal(); err != nil {
+		return nil, err
+	}
+	l.followTypes()
 	l.Starts = &schemas.Source{Name: l.Source.Name, Kind: schemas.SourceExport, Entity: l.Source.Entity, Key: l.Source.Key, Starts: true}
 	if l.Source.Zone = l.options.Zone; l.options.Zone == "" && len(l.kin) > 0 {
 		l.Source.Zone = l.kin[len(l.kin)-1].Zone
@@ -209,7 +214,7 @@ func (l *Layout) exportTime() int64 {
 		if name == l.Source.Time {
 			score = 2
 		}
-		if c.kind == schemas.TypeTime && score >= 0 && (score > bestScore || score == bestScore && latest > at) {
+		if c.kind == schemas.TypeTime && score >= 0 && l.treatment(name) == secret.Keep && (score > bestScore || score == bestScore && latest > at) {
 			at, bestScore, l.Guessed["at"] = latest, score, "the latest "+name
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"holdout/internal/secret"
 	"holdout/schemas"
 )
 
@@ -17,6 +18,9 @@ func (l *Layout) Warnings() []string {
 		}
 	}
 	for _, name := range l.profile.names {
+		if l.treatment(name) != secret.Keep {
+			continue
+		}
 		if warning := cmp.Or(l.numberWarning(name, l.profile.columns[name], l.columns[name]), l.columnWarning(name)); warning != "" && !slices.Contains(l.options.Text, name) {
 			warnings = append(warnings, fmt.Sprintf("column %q %s", name, warning))
 		}
@@ -39,7 +43,7 @@ func (l *Layout) changedColumns() (warnings []string) {
 		}
 	}
 	for _, name := range l.profile.names {
-		if !known[name] {
+		if !known[name] && l.treatment(name) != secret.Drop {
 			warnings = append(warnings, fmt.Sprintf("column %q is new since %s", name, last.Name))
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"time"
 	_ "time/tzdata" // so that --zone doesn't depend on what the machine has installed
+	"unicode/utf8"
 
 	"holdout/schemas"
 )
@@ -39,7 +40,7 @@ type Options struct {
 	DayFirst     *bool
 	DecimalComma *bool
 	NewestFirst  *bool
-	// Nulls, unless nil, are all the texts besides the empty one that mean null in CSV.
+	// Nulls, unless nil, are all the texts besides the empty one that mean null.
 	Nulls []string
 	// Text names columns that stay text whatever they look like.
 	Text []string
@@ -64,7 +65,7 @@ type Options struct {
 	Progress func(label string, total int64) (add func(int64), done func())
 }
 
-var entityName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_ .-]{0,99}$`)
+var entityName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_ .-]*$`)
 
 // Check refuses options that no file could fit.
 func Check(o *Options) error {
@@ -79,7 +80,7 @@ func Check(o *Options) error {
 		return usage("leave it out", "--at says when an export was taken, and these files are --as %s", o.As)
 	case o.Full && o.At == nil:
 		return usage("give --at as well", "--full deletes the records that an export lacks, so it needs the time of the export")
-	case o.Entity != "" && !entityName.MatchString(o.Entity):
+	case o.Entity != "" && (!entityName.MatchString(o.Entity) || utf8.RuneCountInString(o.Entity) > 100):
 		return usage("use up to 100 letters, digits, _ and -", "--entity %q can't name a table", o.Entity)
 	case unknownZone != nil || o.Zone == "Local":
 		return usage("give a name such as Europe/Rome", "--zone %q is not a time zone", o.Zone)
