@@ -41,6 +41,8 @@ func (d decoder) list(n *node, into reflect.Value) {
 	if !merge {
 		into.Set(reflect.MakeSlice(into.Type(), len(n.items), len(n.items)))
 	}
+	// Two steps may write one record. Where there are none to correct, the second must not be taken for the first.
+	fresh := into.Len() == 0 && into.Type().Elem() == reflect.TypeFor[schemas.Step]()
 	for i, item := range n.items {
 		switch {
 		case !merge && !isTable && item.shape == shapeNull:
@@ -50,7 +52,7 @@ func (d decoder) list(n *node, into reflect.Value) {
 		case isTable:
 			*rows = withRow(*rows, decodeValue(item))
 		case d.expect(item, shapeMapping):
-			d.item(item, into)
+			d.item(item, into, fresh)
 		}
 	}
 }
@@ -67,14 +69,14 @@ func withRow(rows []value.V, row value.V) []value.V {
 }
 
 // item lays one item of an override over a list.
-func (d decoder) item(n *node, list reflect.Value) {
+func (d decoder) item(n *node, list reflect.Value, fresh bool) {
 	kind := list.Type().Elem()
 	body := n.without("match").without("before").without("remove").without("add")
 	at, ok := -1, true
 	switch match := n.get("match"); {
 	case match != nil:
 		at, ok = d.selected(match, list)
-	case !d.flag(n, "add"):
+	case !d.flag(n, "add") && !fresh:
 		at, ok = d.only(n, identical(body, list), kind)
 	}
 	remove, missing := d.flag(n, "remove"), missingParts(body, kind)
