@@ -194,3 +194,14 @@ func BenchmarkSimulation(*testing.B) {
 		}
 	}
 }
+
+func TestAFallIsNoticedThoughABaselineTrialWentAstray(t *testing.T) {
+	rng := rand.New(rand.NewPCG(9, 10))
+	for range 100 {
+		w := watch(3, 1)
+		w.baseline = append(trials("- - - -"), evenly.trial(rng, 1))
+		if c := w.night(func() Trial { return evenly.trial(rng, 0.79) }); c.Verdict != Regression {
+			t.Fatalf("%s after %d trials", c.Verdict, c.After.Trials)
+		}
+	}
+}
