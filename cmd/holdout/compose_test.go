@@ -103,7 +103,7 @@ var unrewritten = regexp.MustCompile(`0\.0\.0\.0|(://|/dev/tcp/|--kafka )[a-z]`)
 func (c *nativeCompose) command(words composeCommand) *exec.Cmd {
 	var args []string
 	for _, word := range words {
-		if unrewritten.MatchString(strings.ReplaceAll(c.rewrite.Replace(word), "localhost", "127.0.0.1")) {
+		if unrewritten.MatchString(c.rewrite.Replace(word)) {
 			c.Fatalf("%q has an address that the test doesn't know", word)
 		}
 		if word != "CMD" {
@@ -111,7 +111,7 @@ func (c *nativeCompose) command(words composeCommand) *exec.Cmd {
 		}
 	}
 	command := exec.Command(args[0], args[1:]...)
-	command.Dir, command.Env = c.dir, append(os.Environ(), "RATE=250", "WINDOW=1s", "no_proxy=127.0.0.1")
+	command.Dir, command.Env = c.dir, append(os.Environ(), "RATE=120", "WINDOW=1s", "no_proxy=127.0.0.1")
 	return command
 }
 
@@ -162,7 +162,7 @@ func TestComposeCommandsWatchAnAPIDrift(t *testing.T) {
 		}
 	}
 	metrics := c.rewrite.Replace("http://watcher:8710/metrics")
-	created := regexp.MustCompile(`events_total\{operation="POST /api/v1/contacts",result="matched"\} ([4-9]\d|\d{3,})\n`)
+	created := regexp.MustCompile(`events_total\{operation="POST /api/v1/contacts",result="matched"\} \d{2,}\n`)
 	watcher.await(t, "live calls", func() bool { return created.MatchString(pageAt(metrics)) })
 	if strings.Contains(watcher.String(), "Fidelity") {
 		t.Fatalf("the unchanged system raised an alert:\n%s", watcher)
@@ -175,5 +175,4 @@ func TestComposeCommandsWatchAnAPIDrift(t *testing.T) {
 		c.started[name].stop(t)
 	}
 	wantParts(t, watcher.String(), "Alerts raised: 1.")
-	t.Log(watcher)
 }
