@@ -60,7 +60,8 @@ type FollowReport struct {
 	Expired int64 `json:"expired"`
 }
 
-func (o *FollowOptions) check(e Env) error {
+// check comes first, so that a mistake leaves no workspace behind.
+func (o *FollowOptions) check(ctx context.Context, e Env) error {
 	usage := func(cause, advice string) error { return &schemas.InputError{Cause: cause, Advice: advice} }
 	switch {
 	case (o.Topic == "") == (o.File == ""):
@@ -74,13 +75,14 @@ func (o *FollowOptions) check(e Env) error {
 	case o.File != "":
 		return feed.CheckFile(o.File)
 	}
-	return nil
+	_, err := e.Kafka.Bounds(ctx, o.Topic)
+	return err
 }
 
 // Follow appends to the log the messages of a user's topic, or the lines of a growing file, until ctx ends,
 // which is no error unless there was an end to reach. Once it has begun, it gives a report even with an error.
 func (e Env) Follow(ctx context.Context, options FollowOptions) (*FollowReport, error) {
-	if err := options.check(e); err != nil {
+	if err := options.check(ctx, e); err != nil {
 		return nil, err
 	}
 	client := e.Kafka
