@@ -10,6 +10,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"holdout/infer"
 	"holdout/internal/alert"
 	"holdout/internal/front"
 	"holdout/internal/watch"
@@ -150,7 +151,8 @@ func (e Env) watchedCopy(ctx context.Context, w *workspace.Workspace) (*watch.Co
 	if !proof.Proven {
 		e.notef("warning: NOTHING WAS PROVEN about this copy, so a high fidelity says little.")
 	}
-	return &watch.Copy{Checker: replay.NewLive(b.Model, b.Program, b.Tables), Model: b.ModelHash, Proof: replay.Proof(proof), Proven: proof.Proven}, nil
+	live := replay.NewLive(b.Model, b.Program, b.Tables, infer.NewFollower(b.Model, b.Program))
+	return &watch.Copy{Checker: live, Model: b.ModelHash, Proof: replay.Proof(proof), Proven: proof.Proven}, nil
 }
 
 // replacementOf waits for a new model's proof, without which it can't be watched.

@@ -20,9 +20,12 @@ type Live struct {
 	calls     *calls.Live
 }
 
-// NewLive starts from the state after the last event that the model learned from.
-func NewLive(model *schemas.Model, program *twin.Program, tables []*table.Table) *Live {
-	l := &Live{model: model, histories: map[string]*histories.Live{}, calls: calls.NewLive(model, program, tables)}
+// Follower takes in calls with their answers, as infer.Follower does.
+type Follower = calls.Follower
+
+// NewLive starts histories from the last event that the model learned from, and an API from a follower with no records.
+func NewLive(model *schemas.Model, program *twin.Program, tables []*table.Table, follower Follower) *Live {
+	l := &Live{model: model, histories: map[string]*histories.Live{}, calls: calls.Following(model, program, follower)}
 	for _, t := range tables {
 		if entity := model.Entity(t.Entity()); entity != nil {
 			l.histories[entity.Name] = histories.NewLive(program, entity, t, model.Learned.Through)
@@ -31,16 +34,16 @@ func NewLive(model *schemas.Model, program *twin.Program, tables []*table.Table)
 	return l
 }
 
-// Learned reports whether the model learned from an event. Such an event goes to Recall, and never to Take.
+// Learned reports whether the model learned from an event, which then must never be counted.
 func (l *Live) Learned(event *schemas.Event) bool {
 	return (&selection{model: l.model}).learned(event.Order())
 }
 
-// Recall takes the events that were Learned, in any order.
-func (l *Live) Recall(event *schemas.Event) {
-	if event.Call != nil {
-		l.calls.Recall(event)
-	}
+// Has reports whether the state holds an event already. All others have to be taken, learned or not.
+func (l *Live) Has(event *schemas.Event) bool { return l.Learned(event) && !l.ofAPI(event) }
+
+func (l *Live) ofAPI(event *schemas.Event) bool {
+	return event.Call != nil || slices.ContainsFunc(l.model.Imports, func(i schemas.Import) bool { return i.Source == event.Source.Entity })
 }
 
 // Predicted names the fields that decide a match of an entity's updates or creations.
@@ -61,12 +64,10 @@ func (l *Live) Take(events []*schemas.Event, each func(*schemas.Event, drift.Che
 	for _, event := range events {
 		source := event.Source
 		switch history := l.histories[source.Entity]; {
-		case event.Call != nil:
-			if each != nil {
+		case l.ofAPI(event):
+			if each != nil && event.Call != nil {
 				each(event, l.calls.Check(event))
 			}
-			l.calls.Apply(event)
-		case slices.ContainsFunc(l.model.Imports, func(i schemas.Import) bool { return i.Source == source.Entity }):
 			l.calls.Apply(event)
 		case history != nil && slices.Equal(l.model.Entity(source.Entity).Key, source.Key):
 			changes[history] = append(changes[history], histories.Change{Event: event, Place: l.place(event)})

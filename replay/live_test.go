@@ -21,6 +21,10 @@ import (
 	"holdout/schemas/value"
 )
 
+func liveOf(in Input) *Live {
+	return NewLive(in.Model, in.Program, in.Tables, infer.NewFollower(in.Model, in.Program))
+}
+
 // liveAgainstRun demands the counts of a replay from events that come a few at a time.
 func liveAgainstRun(t *testing.T, in Input, events []*schemas.Event) drift.Tally {
 	t.Helper()
@@ -29,13 +33,11 @@ func liveAgainstRun(t *testing.T, in Input, events []*schemas.Event) drift.Tally
 	if err != nil {
 		t.Fatal(err)
 	}
-	live, got := NewLive(in.Model, in.Program, in.Tables), drift.Tally{}
-	events = slices.DeleteFunc(slices.Clone(events), func(e *schemas.Event) bool {
-		if live.Learned(e) {
-			live.Recall(e)
-		}
-		return live.Learned(e)
-	})
+	live, got := liveOf(in), drift.Tally{}
+	events = slices.DeleteFunc(slices.Clone(events), live.Has)
+	for ; live.Learned(events[0]); events = events[1:] {
+		live.Take(events[:1], nil)
+	}
 	for n := 1; len(events) > 0; n = n*2%37 + 1 {
 		n = min(n, len(events))
 		live.Take(events[:n], func(_ *schemas.Event, c drift.Check) { got.Count(c, false) })
@@ -106,7 +108,7 @@ func TestLiveCountsChangesAsAReplayDoes(t *testing.T) {
 func TestLiveLeavesOvertakenChangesUnchecked(t *testing.T) {
 	sources, events := tickets(1000, 1, 1000)
 	in, got := inferred(t, sources, events[:800]), drift.Tally{}
-	live := NewLive(in.Model, in.Program, in.Tables)
+	live := liveOf(in)
 	for _, i := range []int{900, 900, 850, 901} {
 		live.Take(events[i:i+1], func(_ *schemas.Event, c drift.Check) { got.Count(c, false) })
 	}
@@ -156,8 +158,8 @@ func TestLiveMemoryFollowsTheRecords(t *testing.T) {
 	for _, c := range []struct {
 		in     Input
 		events []*schemas.Event
-	}{{inferred(t, sources, rows[:1000]), rows[1000:]}, {api, traffic[3:]}} {
-		live := NewLive(c.in.Model, c.in.Program, c.in.Tables)
+	}{{inferred(t, sources, rows[:1000]), rows[1000:]}, {api, traffic}} {
+		live := liveOf(c.in)
 		live.Take(c.events[:1000], nil)
 		before := heap()
 		for events := range slices.Chunk(c.events[1000:], 500) {

@@ -79,6 +79,9 @@ func TestRealServersFromOutside(t *testing.T) {
 				t.Errorf("of 1000, %d match from outside (floor %d), and replay says %d of %d", outside, c.unaided, report.Matched, report.Total)
 			}
 			wantNoSecrets(t, b, recording)
+			if c.name == "redmine" { // whose copy guesses keys that later answers correct
+				b.watchAgrees(t, recording, report.Calls.Resynchronised)
+			}
 		})
 		t.Run(c.name+" with overrides", func(t *testing.T) {
 			recording := testenv.Shared(t, "traffic", c.name)

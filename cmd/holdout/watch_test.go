@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -197,4 +198,12 @@ func (s *incidentStream) checkAgainstReplay(t *testing.T, heard func() []alert.A
 		(SELECT sum(wrong) FROM window_fields WHERE field = 'priority' AND operation = 'update incident'),
 		(SELECT sum(total) FROM window_operations WHERE window_start >= '2016-03-03') FROM windows`, s.kafka...),
 		fmt.Sprintf("%d,%d,%d,0,%d,%d,%d", h.Total, h.Covered, h.Matched, h.Creations.Matched, priority.Of-priority.Right, sent))
+}
+
+// watchAgrees demands a replay's counts from watch, on a recording's held-out calls.
+func (b binary) watchAgrees(t *testing.T, recording string, want schemas.Tally) {
+	t.Helper()
+	b.run(t, "ingest", filepath.Join(recording, "heldout.har.gz"))
+	b.run(t, "watch", "--once", "--window", "10s")
+	wantText(t, "the windows' sums", b.csv(t, "SELECT sum(total), sum(covered), sum(matched) FROM windows"), fmt.Sprint(want.Total, ",", want.Covered, ",", want.Matched))
 }

@@ -75,7 +75,7 @@ func (s *session) surveySpan(ctx context.Context, span ingest.Span, seen bool, r
 			return nil, err
 		}
 		s.Metrics.alive()
-		for _, event := range s.unlearned(chunk, true) {
+		for _, event := range s.needed(chunk) {
 			if open == nil {
 				open = &piece{span: ingest.Span{Partition: span.Partition, From: from}, seen: seen, earliest: event.Time}
 				pieces = append(pieces, open)
@@ -98,13 +98,10 @@ func (s *session) surveySpan(ctx context.Context, span ingest.Span, seen bool, r
 	return pieces, nil
 }
 
-func (s *session) unlearned(chunk ingest.Chunk, first bool) (events []*schemas.Event) {
+func (s *session) needed(chunk ingest.Chunk) (events []*schemas.Event) {
 	for i := range chunk.Events {
-		switch event := &chunk.Events[i]; {
-		case !s.Copy.Checker.Learned(event):
+		if event := &chunk.Events[i]; !s.Copy.Checker.Has(event) {
 			events = append(events, event)
-		case first:
-			s.Copy.Checker.Recall(event)
 		}
 	}
 	return events
@@ -118,11 +115,11 @@ func (s *session) load(ctx context.Context, p *piece) error {
 			if err != nil {
 				return err
 			}
-			events = append(events, s.unlearned(chunk, false)...)
+			events = append(events, s.needed(chunk)...)
 		}
 	}
 	for _, event := range events {
-		counted := event.Time >= s.state.Floor && (!p.seen || event.Time >= s.state.Closed)
+		counted := event.Time >= s.state.Floor && (!p.seen || event.Time >= s.state.Closed) && !s.Copy.Checker.Learned(event)
 		own := *event // one that waits long must not keep its whole chunk in memory
 		own.Key, own.Fields = table.Detached(own.Key), table.Detached(own.Fields)
 		heap.Push(&s.waiting, queued{&own, counted})

@@ -22,14 +22,13 @@ type Log interface {
 // Checker is a copy that moves with the stream, as replay.Live does.
 type Checker interface {
 	Learned(event *schemas.Event) bool
-	// Recall gets each event that was Learned, once.
-	Recall(event *schemas.Event)
-	// Take gets all others. With a nil each they are only applied.
+	Has(event *schemas.Event) bool
+	// Take gets all events but those that it Has. With a nil each they are only applied.
 	Take(events []*schemas.Event, each func(*schemas.Event, drift.Check))
 	Predicted(operation string) []string
 }
 
-// Copy is a model at the last event that it learned from.
+// Copy is a model that has taken no event yet.
 type Copy struct {
 	Checker Checker
 	// Model is the model's hash. Proven is false if its proof shows nothing.

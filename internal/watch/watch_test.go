@@ -81,7 +81,7 @@ func (w *world) Scan(_ context.Context, span ingest.Span) iter.Seq2[ingest.Chunk
 }
 
 func (w *world) Learned(e *schemas.Event) bool { return e.Time < 0 }
-func (w *world) Recall(*schemas.Event)         {}
+func (w *world) Has(e *schemas.Event) bool     { return e.Time < -3e6 }
 func (w *world) Predicted(string) []string     { return nil }
 
 func (w *world) Take(events []*schemas.Event, each func(*schemas.Event, drift.Check)) {
@@ -191,7 +191,13 @@ func TestEventsTakeTheirTurnByTime(t *testing.T) {
 	w := newWorld(t)
 	var first schemas.Event
 	w.must(w.config(),
-		func() { w.add(0, -5, ""); first = w.add(2, 50, ""); w.add(0, 99, ""); w.add(1, 20, "") },
+		func() {
+			w.add(0, -5, "")
+			w.add(0, -2, "")
+			first = w.add(2, 50, "")
+			w.add(0, 99, "")
+			w.add(1, 20, "")
+		},
 		func() { w.add(1, 105, ""); w.add(2, 95, "") },
 		func() { w.want(map[string]int{}); w.add(0, 110, "") },
 		func() {
@@ -201,7 +207,7 @@ func TestEventsTakeTheirTurnByTime(t *testing.T) {
 		},
 	)
 	w.want(map[string]int{"0-100": 5})
-	if want := []int64{20, 50, 95, 99, 30}; !slices.Equal(w.taken, want) {
+	if want := []int64{-2, 20, 50, 95, 99, 30}; !slices.Equal(w.taken, want) {
 		t.Errorf("took %v, want %v", w.taken, want)
 	}
 	for _, line := range []string{

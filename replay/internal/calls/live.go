@@ -1,6 +1,7 @@
 package calls
 
 import (
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,6 +20,22 @@ type Live struct {
 	state   *twin.Copy
 	sighted *ids
 	last    schemas.Order
+	// follower, if set, moves the state on.
+	follower Follower
+}
+
+// Follower takes in events as the tables of a replay do.
+type Follower interface {
+	Take(event *schemas.Event)
+	State() *twin.Copy
+}
+
+// Following starts before the first event, and has to be given all of them. Unlike a state read from tables, it
+// knows which keys were only guessed.
+func Following(model *schemas.Model, program *twin.Program, follower Follower) *Live {
+	l := NewLive(model, program, nil)
+	l.state, l.follower, l.last = follower.State(), follower, schemas.Order{Time: math.MinInt64}
+	return l
 }
 
 // NewLive starts from the state after the last event that the model learned from.
@@ -60,6 +77,9 @@ func (l *Live) Check(event *schemas.Event) drift.Check {
 	if check.Unchecked {
 		return check
 	}
+	if l.follower != nil {
+		l.state = l.follower.State()
+	}
 	known := l.sighted.trial()
 	result := l.state.Try(known.request(request), clock(event), seed)
 	if result.Uncovered != "" {
@@ -83,8 +103,12 @@ func (l *Live) Apply(event *schemas.Event) {
 	} else if event.Call != nil && l.sighted.isRead(&event.Call.Request) {
 		return // what it shows may have changed since
 	}
-	l.state.Learn(event)
-	l.state.Compact()
+	if l.follower != nil {
+		l.follower.Take(event)
+	} else {
+		l.state.Learn(event)
+		l.state.Compact()
+	}
 	if event.Call != nil {
 		l.Recall(event)
 	} else {
