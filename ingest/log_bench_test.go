@@ -1,0 +1,51 @@
+package ingest_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"holdout/ingest"
+	"holdout/internal/testenv"
+	"holdout/internal/testenv/testkafka"
+	"holdout/schemas"
+)
+
+// BenchmarkKafkaRead decodes the real help desk, seven times over, beside kcat reading the same topic.
+func BenchmarkKafkaRead(b *testing.B) {
+	brokers := os.Getenv(testkafka.BrokersVariable)
+	if _, err := exec.LookPath("kcat"); err != nil || brokers == "" {
+		b.Skipf("needs kcat and %s", testkafka.BrokersVariable)
+	}
+	k, local := onKafka(b, brokers), ingest.OpenLocal(filepath.Join(b.TempDir(), "log"))
+	history := testenv.Shared(b, "data", "servicenow", "incident_event_log.csv.gz")
+	_, err := ingest.Files(b.Context(), local, KEY, []string{history}, ingest.Options{}, func() error { return nil })
+	must(b, err)
+	source, total := &schemas.Source{Entity: "incident"}, 0
+	must(b, k.open().Append(b.Context(), func(add func([]schemas.Event) error) error {
+		for round := range byte(7) {
+			for event, err := range local.Events(b.Context()) {
+				must(b, err)
+				event.Source, event.ID[0] = source, event.ID[0]+round
+				must(b, add([]schemas.Event{*event}))
+				total++
+			}
+		}
+		return nil
+	}))
+	for b.Loop() {
+		n := 0
+		for _, err := range k.open().Events(b.Context()) {
+			must(b, err)
+			n++
+		}
+		equal(b, "events", n, total)
+	}
+	b.ReportMetric(float64(total*b.N)/b.Elapsed().Seconds(), "events/s")
+	start, kcat := time.Now(), exec.Command("kcat", "-C", "-q", "-e", "-b", brokers, "-t", ingest.EventsTopic(k.prefix))
+	must(b, kcat.Run())
+	b.ReportMetric(float64(total)/time.Since(start).Seconds(), "kcat-events/s")
+	b.ReportMetric((kcat.ProcessState.UserTime() + kcat.ProcessState.SystemTime()).Seconds(), "kcat-cpu-s")
+}
