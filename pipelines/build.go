@@ -26,6 +26,11 @@ func (e Env) Build(ctx context.Context, c *config.Config) (*Building, error) {
 	if err := errors.Join(err, e.checkSources(ctx, c)); err != nil {
 		return nil, err
 	}
+	if len(c.Drop)+len(c.Pseudonym) > 0 {
+		if _, err := e.Ingest(ctx, nil, ingest.Options{Drop: c.Drop, Pseudonym: c.Pseudonym}); err != nil {
+			return nil, err
+		}
+	}
 	b := &Building{Files: []ingest.Report{}}
 	for _, source := range sources {
 		reports, err := e.Ingest(ctx, source.Files, source.Options)

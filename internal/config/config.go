@@ -27,9 +27,11 @@ type Config struct {
 	// File is where it was read from, and Dir the folder in which its agents run.
 	File, Dir string
 
-	Sources   []Source
-	Overrides string
-	HoldOut   float64
+	Sources []Source
+	// Drop and Pseudonym name fields of personal data, in all sources.
+	Drop, Pseudonym []string
+	Overrides       string
+	HoldOut         float64
 	// MinFidelity is the share of held-out events that the copy must match.
 	MinFidelity       float64
 	Warehouse, System string

@@ -26,7 +26,8 @@ func folder(t *testing.T, text string) (file string) {
 func TestEverySetting(t *testing.T) {
 	c, err := Read(folder(t, "\ufeff"+strings.ReplaceAll(`sources:
   - "*.csv"
-  - {files: [gone.csv], as: export, key: [a, b], actor: "", at: 2024-01-05, day_first: false, nulls: [], map: {old: Was}, drop: email}
+  - {files: [gone.csv], as: export, key: [a, b], actor: "", at: 2024-01-05, day_first: false, nulls: [], map: {old: Was}}
+drop: email
 duties: "*.yaml"
 agents:
   - {name: 007, command: python3 agent.py, env: &env [KEY, "URL={BASE_URL}", "TOKEN={API_TOKEN}"], version: 1.10}
@@ -46,7 +47,7 @@ alerts: [{url_env: HOOK, format: slack}, {url: "http://127.0.0.1:1/x"}]
 		`false 30 2 * * * (Europe/Rome) 2h0m0s [the webhook in $HOOK the webhook at 127.0.0.1:1]`; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
-	if o.Map["old"] != "Was" || o.Drop[0] != "email" {
+	if o.Map["old"] != "Was" || c.Drop[0] != "email" {
 		t.Errorf("%+v", o)
 	}
 	sources, err := c.Expand()

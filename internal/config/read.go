@@ -29,6 +29,8 @@ func (r *reader) read(root ast.Node) {
 	c, written := r.c, format
 	r.Mapping("", root, []settings.Setting{
 		set("sources", r.Each(r.readSource)),
+		set("drop", r.Names(&c.Drop)),
+		set("pseudonym", r.Names(&c.Pseudonym)),
 		set("overrides", r.path(&c.Overrides)),
 		set("hold_out", r.Number(&c.HoldOut, math.Nextafter(1, 0), "a share from 0 to below 1, such as 0.25")),
 		set("min_fidelity", r.Number(&c.MinFidelity, 1, "a share from 0 to 1, such as 0.98")),

@@ -49,8 +49,6 @@ func (r *reader) readSource(path string, node ast.Node) {
 		set("text", r.Names(&o.Text)),
 		set("map", r.roles(&o.Map)),
 		set("hosts", r.Names(&o.Hosts)),
-		set("drop", r.Names(&o.Drop)),
-		set("pseudonym", r.Names(&o.Pseudonym)),
 		set("rejects", r.path(&o.Rejects)),
 	})
 	if _, written := r.Places[path+".files"]; len(s.Files) == 0 && (written || !seen["files"]) {
