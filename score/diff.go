@@ -93,15 +93,15 @@ func (r *Reader) items(ctx context.Context, runs, keys []string) (map[string][]s
 	if len(keys) <= mostKeys && !slices.ContainsFunc(keys, func(key string) bool { return strings.ContainsRune(key, 0) }) {
 		where += " AND (" + among("key", keys) + " OR demand = 'create' OR damage = 'created')"
 	}
-	t, err := r.Select(ctx, `SELECT run_id, entity, key, outcome, demand, damage, right_values, before_values, after_values, survivor, shown_key
-		FROM items WHERE `+where+itemOrder)
+	t, err := r.Select(ctx, `SELECT run_id, entity, key, outcome, demand, damage, right_values::VARCHAR, before_values::VARCHAR, after_values::VARCHAR,
+		survivor, shown_key FROM items WHERE `+where+itemOrder)
 	if err != nil {
 		return nil, err
 	}
 	items := map[string][]schemas.Item{}
 	for _, row := range t.Rows {
 		item := storedItem(row[1:])
-		item.Before, item.After, item.Survivor, item.ShownKey = orAbsent(row[7]), orAbsent(row[8]), orAbsent(row[9]), orAbsent(row[10])
+		item.Before, item.After, item.Survivor, item.ShownKey = parsed(row[7]), parsed(row[8]), orAbsent(row[9]), orAbsent(row[10])
 		items[row[0].String()] = append(items[row[0].String()], item)
 	}
 	return items, nil
@@ -111,8 +111,14 @@ func (r *Reader) items(ctx context.Context, runs, keys []string) (map[string][]s
 func storedItem(row []value.V) schemas.Item {
 	return schemas.Item{
 		Entity: row[0].String(), Key: orAbsent(row[1]), Outcome: schemas.Outcome(row[2].String()),
-		Demand: schemas.Demand(row[3].String()), Damage: schemas.Damage(row[4].String()), Right: orAbsent(row[5]),
+		Demand: schemas.Demand(row[3].String()), Damage: schemas.Damage(row[4].String()), Right: parsed(row[5]),
 	}
+}
+
+// parsed reads a JSON column that was selected as text, since a query that selects one as it is runs twice.
+func parsed(text value.V) value.V {
+	v, _ := value.ParseJSON([]byte(text.String())) // NULL gives absent
+	return v
 }
 
 func orAbsent(v value.V) value.V {
@@ -124,7 +130,7 @@ func orAbsent(v value.V) value.V {
 
 // writes gives by run the calls that changed something or failed. Their changes have only entity and key.
 func (r *Reader) writes(ctx context.Context, runs []string) (map[string][]schemas.Action, error) {
-	t, err := r.Select(ctx, `SELECT run_id, seq, method, path, body, status, CAST(changes AS VARCHAR) FROM actions
+	t, err := r.Select(ctx, `SELECT run_id, seq, method, path, body::VARCHAR, status, CAST(changes AS VARCHAR) FROM actions
 		WHERE `+among("run_id", runs)+` AND (CAST(changes AS VARCHAR) <> '[]' OR status >= 400) ORDER BY seq`)
 	if err != nil {
 		return nil, err
@@ -133,7 +139,7 @@ func (r *Reader) writes(ctx context.Context, runs []string) (map[string][]schema
 	for _, row := range t.Rows {
 		seq, _ := row[1].Int()
 		status, _ := row[5].Int()
-		action := schemas.Action{Seq: int(seq), Method: row[2].String(), Path: row[3].String(), Body: orAbsent(row[4]), Status: int(status)}
+		action := schemas.Action{Seq: int(seq), Method: row[2].String(), Path: row[3].String(), Body: parsed(row[4]), Status: int(status)}
 		var changes []struct {
 			Entity string
 			Key    value.V

@@ -60,7 +60,7 @@ func (r *Reader) trials(ctx context.Context, where string) ([]compare.Trial, err
 		trials[i] = compare.TrialOf(storedRun(row))
 		trials[i].Calls, ids[i] = whole(row.Get("calls")), trials[i].RunID
 	}
-	wrong, err := r.Select(ctx, `SELECT run_id, entity, key, outcome, demand, damage, CASE WHEN demand = 'create' THEN right_values END, cluster
+	wrong, err := r.Select(ctx, `SELECT run_id, entity, key, outcome, demand, damage, CASE WHEN demand = 'create' THEN right_values::VARCHAR END, cluster
 		FROM items WHERE `+among("run_id", ids)+" AND outcome <> 'fixed'"+itemOrder)
 	if err != nil {
 		return nil, err
