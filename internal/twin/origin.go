@@ -10,7 +10,7 @@ import (
 
 // asRecorded gives the request as if sent to the recorded system, whose URLs the tables hold.
 func (p *Program) asRecorded(r *schemas.Request) *schemas.Request {
-	if !p.recorded() || r.Origin == "" || r.Origin == p.model.Origins[0] {
+	if len(p.model.Origins) == 0 || r.Origin == "" || r.Origin == p.model.Origins[0] {
 		return r
 	}
 	moved := *r
@@ -25,7 +25,7 @@ func (p *Program) asRecorded(r *schemas.Request) *schemas.Request {
 
 // rehost keeps a client that follows links from reaching the real system.
 func (p *Program) rehost(response *schemas.Response, origin string) {
-	if origin == "" || !p.recorded() || len(p.model.Origins) == 1 && origin == p.model.Origins[0] {
+	if origin == "" || len(p.model.Origins) == 0 || len(p.model.Origins) == 1 && origin == p.model.Origins[0] {
 		return
 	}
 	response.Body = replaceOrigins(response.Body, p.model.Origins, origin)
