@@ -129,7 +129,8 @@ func (s *site) probeFailures(name string) *table {
 func (s *site) probeOpinions(name string) *table {
 	t := &table{Columns: []column{{"Origin", nameColumn}, {"Advisory", badgeColumn}, {Name: "Reason"}, {"Times", numberColumn}}}
 	for _, r := range s.rows(`SELECT origin, advisory, reason, model, count(*) AS times FROM probe_opinions
-		WHERE probe = $a AND round_id = (SELECT max(round_id) FROM probe_opinions WHERE probe = $a) GROUP BY ALL ORDER BY advisory = 'yes', origin, reason LIMIT 50`, name) {
+		WHERE probe = $a AND round_id = (SELECT max(round_id) FROM probe_opinions WHERE probe = $a) GROUP BY origin, advisory, reason, model
+		ORDER BY advisory = 'yes', origin, reason LIMIT 50`, name) {
 		t.Rows = append(t.Rows, []cell{{Text: r.text("origin")}, {Text: r.text("advisory"), Tone: quiet}, {Text: r.text("reason"), Note: r.text("model")}, numberCell(r.count("times"))})
 	}
 	return t

@@ -69,7 +69,7 @@ func (x *exchange) beneath(err error) (probe.Reply, error) {
 		return probe.Reply{}, err
 	case last.err != nil:
 		return probe.Reply{}, last.err
-	case last.status != 0 && !success(last.status):
+	case last.status != 0 && !success(last.status) && last.status != http.StatusBadRequest: // with which the server says why
 		return probe.Reply{Status: last.status}, nil
 	}
 	return probe.Reply{}, failed(probe.Wrong, "error", "the MCP server fails: %v", err)
