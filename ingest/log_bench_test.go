@@ -3,7 +3,6 @@ package ingest_test
 import (
 	"os"
 	"os/exec"
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -19,14 +18,12 @@ func BenchmarkKafkaRead(b *testing.B) {
 	if _, err := exec.LookPath("kcat"); err != nil || brokers == "" {
 		b.Skipf("needs kcat and %s", testkafka.BrokersVariable)
 	}
-	k, local := onKafka(b, brokers), ingest.OpenLocal(filepath.Join(b.TempDir(), "log"))
-	history := testenv.Shared(b, "data", "servicenow", "incident_event_log.csv.gz")
-	_, err := ingest.Files(b.Context(), local, KEY, []string{history}, ingest.Options{}, func() error { return nil })
-	must(b, err)
+	k, local := onKafka(b, brokers), newSystem(b)
+	local.ingest(ingest.Options{}, testenv.Shared(b, "data", "servicenow", "incident_event_log.csv.gz"))
 	source, total := &schemas.Source{Entity: "incident"}, 0
 	must(b, k.open().Append(b.Context(), func(add func([]schemas.Event) error) error {
 		for round := range byte(7) {
-			for event, err := range local.Events(b.Context()) {
+			for event, err := range local.log.Events(b.Context()) {
 				must(b, err)
 				event.Source, event.ID[0] = source, event.ID[0]+round
 				must(b, add([]schemas.Event{*event}))

@@ -7,9 +7,11 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"holdout/ingest"
 	"holdout/internal/purged"
+	"holdout/internal/secret"
 	"holdout/internal/suggest"
 	"holdout/internal/workspace"
 	"holdout/schemas"
@@ -126,30 +128,66 @@ func (p *purge) find(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if err := p.checkEntity(); err != nil {
+	spellings, err := p.spellings()
+	if err != nil {
 		return err
 	}
-	if p.records, err = purged.Survey(p.versions(ctx), countEvents(p.extent.Sources), p.Entity, p.Keys); err != nil {
+	earlier, given := purged.NewSet(p.extent.Purged), p.Keys
+	isPurged := func(key string) bool { return earlier.Has(p.Entity, key) }
+	if err := p.checkEntity(!slices.ContainsFunc(spellings, func(keys []string) bool { return !slices.ContainsFunc(keys, isPurged) })); err != nil {
 		return err
 	}
-	earlier := purged.NewSet(p.extent.Purged)
+	if p.records, err = purged.Survey(p.versions(ctx), countEvents(p.extent.Sources), p.Entity, slices.Concat(spellings...)); err != nil {
+		return err
+	}
+	p.Keys = nil
+	for i, keys := range spellings {
+		if keys = slices.DeleteFunc(keys, func(key string) bool { return p.records[key] == nil && !isPurged(key) }); len(keys) == 0 {
+			return &schemas.InputError{Cause: fmt.Sprintf("%s has no record %q, so nothing was purged", p.Entity, given[i]), Advice: "give keys as `holdout sql` shows them"}
+		}
+		p.Keys = append(p.Keys, keys...)
+	}
+	p.Keys = slices.Compact(slices.Sorted(slices.Values(p.Keys)))
 	for _, key := range p.Keys {
-		switch record := p.records[key]; {
-		case earlier.Has(p.Entity, key):
-		case record == nil:
-			return &schemas.InputError{Cause: fmt.Sprintf("%s has no record %q, so nothing was purged", p.Entity, key), Advice: "give keys as `holdout sql` shows them"}
-		default:
-			p.marks = append(p.marks, record.Mark(p.Entity, p.referenceNames()))
+		if !isPurged(key) {
+			p.marks = append(p.marks, p.records[key].Mark(p.Entity, p.referenceNames()))
 		}
 	}
 	return nil
+}
+
+// spellings gives, for each key, the ways in which it may be stored: any of its parts may be a pseudonym.
+func (p *purge) spellings() (all [][]string, err error) {
+	const mostParts = 6
+	secretKey, err := secret.Load(p.w)
+	if err != nil {
+		return nil, err
+	}
+	personal := secretKey.Personal()
+	for _, key := range p.Keys {
+		keys := []string{key}
+		if parts := strings.Split(key, ","); personal.Active() {
+			keys = append(keys, personal.Pseudonym(key))
+			for choice := 1; len(parts) > 1 && choice < 1<<min(len(parts), mostParts); choice++ {
+				stored := slices.Clone(parts)
+				for i := range stored {
+					if choice>>i&1 == 1 {
+						stored[i] = personal.Pseudonym(parts[i])
+					}
+				}
+				keys = append(keys, strings.Join(stored, ","))
+			}
+		}
+		all = append(all, keys)
+	}
+	return all, nil
 }
 
 func (p *purge) hasCalls() bool {
 	return slices.ContainsFunc(p.extent.Sources, func(s *schemas.Source) bool { return s.Kind == schemas.SourceTraffic })
 }
 
-func (p *purge) checkEntity() error {
+func (p *purge) checkEntity(repeated bool) error {
 	known := map[string]bool{}
 	for _, source := range p.extent.Sources {
 		known[source.Entity] = true
@@ -162,9 +200,8 @@ func (p *purge) checkEntity() error {
 			known[entity.Name] = true
 		}
 	}
-	earlier := purged.NewSet(p.extent.Purged)
 	switch delete(known, ""); {
-	case p.copy == nil && p.hasCalls() && slices.ContainsFunc(p.Keys, func(key string) bool { return !earlier.Has(p.Entity, key) }):
+	case p.copy == nil && p.hasCalls() && !repeated:
 		return &schemas.InputError{Cause: "without a copy it isn't known what the calls say of a record", Advice: "run `holdout infer` first"}
 	case len(known) == 0:
 		return &schemas.InputError{Cause: "the log is empty", Advice: "check --dir"}

@@ -126,7 +126,7 @@ func (t *traces) dropLines(data []byte) (kept []byte) {
 	for line := range bytes.Lines(data) {
 		v, _ := value.ParseJSON(line)
 		hasKey := func(name string) bool { return t.word.MatchString(v.Get(name).String()) }
-		if !t.in(string(line)) && !t.inValue(v) && !slices.ContainsFunc([]string{"text", "path", "query", "body"}, hasKey) {
+		if !t.in(string(line)) && !t.inValue(v) && !slices.ContainsFunc([]string{"path", "query", "body"}, hasKey) {
 			kept = append(kept, line...)
 		}
 	}

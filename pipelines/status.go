@@ -140,7 +140,7 @@ func (s *Status) addCopy(w *workspace.Workspace) error {
 }
 
 func (s *Status) addRuns(ctx context.Context, w *workspace.Workspace) error {
-	if !w.Exists() {
+	if missing(w.Path("warehouse")) { // which spares starting DuckDB
 		return nil
 	}
 	t, err := warehouseOf(w).Select(ctx, "SELECT count(*), max(started_at) FROM runs")

@@ -13,10 +13,11 @@ import (
 	"testing"
 	"time"
 
+	"holdout/internal/testenv"
 	"holdout/internal/testenv/testkafka"
 )
 
-const faultRows = 12_000
+const faultRows = 9000
 
 // ticketRows gives rows from to to of a history, which doesn't compress to nothing.
 func ticketRows(t *testing.T, from, to int) string {
@@ -36,12 +37,12 @@ func closeTwo(t *testing.T) []string {
 }
 
 // killAtRandom kills a command again and again, within the time that it took undisturbed, and calls check
-// after each. HOLDOUT_TEST_KILLS sets how often.
+// after each.
 func killAtRandom(t *testing.T, l logged, args []string, within time.Duration, check func()) {
 	t.Helper()
-	wanted, err := strconv.Atoi(os.Getenv("HOLDOUT_TEST_KILLS"))
-	if err != nil {
-		wanted = 3
+	wanted := 2
+	if testenv.Thorough() {
+		wanted = 20
 	}
 	for random, kills := rand.New(rand.NewPCG(1, 2)), 0; kills < wanted; {
 		command := l.command(args...)

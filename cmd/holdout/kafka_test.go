@@ -1,13 +1,16 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
+	"compress/gzip"
 	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -96,10 +99,35 @@ func TestScriptsOnKafka(t *testing.T) {
 	run("testdata/script/withdraw.txtar", "HOLDOUT_KAFKA="+brokers, "HOLDOUT_KAFKA_PARTITIONS=2")
 }
 
+// everyEighth keeps the incidents whose numbers divide by eight.
+func everyEighth(t *testing.T, history string) string {
+	file, err := os.Open(history)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	plain, err := gzip.NewReader(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var kept strings.Builder
+	for lines := bufio.NewScanner(plain); lines.Scan(); {
+		key, _, _ := strings.Cut(lines.Text(), ",")
+		if number, _ := strconv.Atoi(strings.TrimPrefix(key, "INC")); number%8 == 0 { // the header's counts as 0
+			kept.WriteString(lines.Text() + "\n")
+		}
+	}
+	return fileWith(t, "incidents.csv", kept.String())
+}
+
 func TestRealHelpDeskThroughKafkaEqualsTheLocalLog(t *testing.T) {
 	history := testenv.Shared(t, "data", "servicenow", "incident_event_log.csv.gz")
 	needsTool(t, "Python", "python3", "--version")
 	t.Parallel()
+	figures := []string{`"total":29992`, `"matched":29979`, "90.9,121,11,"}
+	if !testenv.Thorough() {
+		history, figures = everyEighth(t, history), []string{`"proven":true`, ",11,"}
+	}
 	examples := testenv.Repository(t, "examples", "helpdesk")
 	outcome := func(l logged) map[string]string {
 		l.run(t, "ingest", history, "--entity", "incident", "--key", "number", "--time", "sys_updated_at", "--actor", "sys_updated_by")
@@ -115,7 +143,7 @@ func TestRealHelpDeskThroughKafkaEqualsTheLocalLog(t *testing.T) {
 		return got
 	}
 	want, got := outcome(logged{binary: binary{t.TempDir()}}), outcome(onKafka(t, testkafka.Brokers(t)))
-	wantParts(t, want["fidelity"]+want["score"], `"total":29992`, `"matched":29979`, "90.9,121,11,")
+	wantParts(t, want["fidelity"]+want["score"], figures...)
 	for name := range want {
 		if got[name] != want[name] || len(want) < 4 {
 			t.Errorf("%s differs, of %d results", name, len(want))

@@ -15,6 +15,7 @@ import (
 	"holdout/internal/alert"
 	"holdout/internal/broker"
 	"holdout/internal/testenv/testkafka"
+	"holdout/schemas/value"
 )
 
 const purgedContacts = "id,at,name,mail,state\n" +
@@ -39,8 +40,9 @@ func holders(t *testing.T, l logged, texts ...string) (stores []string) {
 		}
 	}
 	log := ingest.OpenLocal(filepath.Join(l.dir, "log"))
-	if k := l.status(t).Kafka; k != nil {
-		log = ingest.OpenKafka(testkafka.Client(t, k.Brokers, broker.Config{}), namedLog(k.Prefix), t.Logf)
+	if binding, err := os.ReadFile(filepath.Join(l.dir, "kafka.json")); err == nil {
+		v, _ := value.ParseJSON(binding)
+		log = ingest.OpenKafka(testkafka.Client(t, v.Get("brokers").String(), broker.Config{}), namedLog(v.Get("prefix").String()), t.Logf)
 	}
 	for event, err := range log.Events(t.Context()) {
 		if err != nil {
@@ -62,8 +64,8 @@ func holders(t *testing.T, l logged, texts ...string) (stores []string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, path := range parquet { // also those that no view reads any more
-		search("warehouse", parquetText(t, path))
+	if parquet != nil { // also the files that no view reads any more
+		search("warehouse", parquetText(t, parquet))
 	}
 	return slices.Compact(slices.Sorted(slices.Values(stores)))
 }
@@ -101,7 +103,7 @@ func TestPurgeLeavesNoValueInAnyStore(t *testing.T) {
 			t.Fatal(err)
 		}
 		for name, text := range map[string]string{
-			"dead-letters.jsonl": `{"format":1,"text":"Zoë Quill"}` + "\n" + `{"format":1,"line":2,"text":"Ann Abbot"}` + "\n",
+			"dead-letters.jsonl": `{"format":1,"cause":"Zoë Quill is no time"}` + "\n" + `{"format":1,"line":2,"cause":"Ann Abbot is no time"}` + "\n",
 			"notes.txt":          "Ask Zoë Marsh.",
 		} {
 			if err := os.WriteFile(filepath.Join(l.dir, name), []byte(text), 0o600); err != nil {
@@ -174,15 +176,24 @@ func TestPurgeTakesTheCallsThatShowARecord(t *testing.T) {
 	wantText(t, "the ticket with the same number", l.csv(t, "select title from tickets where id = 2"), "Title 2")
 }
 
-func parquetText(t *testing.T, path string) (text string) {
+func parquetText(t *testing.T, paths []string) (text string) {
 	t.Helper()
 	db, err := sql.Open("duckdb", "?autoinstall_known_extensions=false")
 	if err == nil {
 		defer db.Close()
-		err = db.QueryRowContext(t.Context(), "SELECT coalesce(string_agg(r::VARCHAR), '') FROM read_parquet(?) r", path).Scan(&text)
+		query := "SELECT string_agg(r::VARCHAR) FROM read_parquet(string_split(?, chr(10)), union_by_name = true) r"
+		err = db.QueryRowContext(t.Context(), query, strings.Join(paths, "\n")).Scan(&text)
 	}
 	if err != nil {
 		t.Fatal(err)
 	}
 	return text
+}
+
+func TestPurgeFindsAPseudonymByTheRealKey(t *testing.T) {
+	t.Parallel()
+	l := logged{binary: binary{t.TempDir()}}
+	l.run(t, "ingest", fileWith(t, "people.csv", purgedContacts), "--as", "history", "--key", "id,mail", "--time", "at", "--pseudonym", "mail")
+	wantParts(t, l.run(t, "purge", "people", "2,zq@example.com"), "2 rows")
+	wantText(t, "what holds the values", fmt.Sprint(holders(t, l, purgedValues...)), "[]")
 }

@@ -36,3 +36,6 @@ func Repository(t testing.TB, parts ...string) string {
 	t.Fatal("the test runs outside the checkout")
 	return ""
 }
+
+// Thorough reports whether HOLDOUT_TEST_THOROUGH asks for the long form of the tests that have one.
+func Thorough() bool { return os.Getenv("HOLDOUT_TEST_THOROUGH") != "" }
