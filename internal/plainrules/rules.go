@@ -132,7 +132,7 @@ func ofOperation(op *schemas.Operation) (rules []Rule) {
 	}
 	for _, r := range op.Refuse {
 		if r.Answer == nil {
-			add("limit", "The copy gives no answer if "+r.Uncovered, r.Support)
+			add("limit", "Gives no answer, for this reason: "+r.Uncovered, r.Support)
 		} else {
 			add("refusal", strings.TrimSpace(fmt.Sprintf("Answers %d %s", r.Answer.Status, http.StatusText(r.Answer.Status)))+when(r.When, ""), r.Support)
 		}

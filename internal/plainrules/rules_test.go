@@ -18,6 +18,7 @@ func TestExpressionsKeepTheirMeaningInWords(t *testing.T) {
 		`body.state ?? "open"`:                        "the request's state or, failing that, “open”",
 		`nextKey("ticket", "id", "T", 5)`:             "the next number after “T”",
 		`len(slug(record.title))`:                     "the size of `slug(record.title)`",
+		`before(link).to == body.link.to`:             "the link's earlier to is the request's link.to",
 		`record.(`:                                    "`record.(`",
 	} {
 		if got := words(expression); got != want {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"strings"
 
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/parser"
@@ -22,7 +23,7 @@ func words(expression schemas.Expr) string {
 
 var variables = map[string]string{
 	"now": "the time", "actor": "whoever makes the change", "created": "the record is created",
-	"identity": "the caller", "caller": "the caller", "absent": "nothing", "body": "the request",
+	"identity": "the caller", "caller": "the caller", "absent": "what it was", "body": "the request",
 }
 
 // owners lead in to a field of these variables.
@@ -42,6 +43,7 @@ var phrases = map[string]string{
 	"uuid/0": "a random id", "random/2": "a random text", "where/3": "the records of #1 whose #2 is $3", "lookup/3": "the record of #1 whose #2 is $3",
 	"len/1": "the size of $1", "lower/1": "$1 in lower case", "upper/1": "$1 in capitals", "trim/1": "$1 without outer spaces",
 	"string/1": "$1", "number/1": "$1 as a number", "day/1": "the day of $1", "before/1": "$1 as it was",
+	"changed/2": "#2 changes", "union/2": "$1 together with $2", "without/2": "$1 without $2", "compact/1": "$1", "time/1": "#1",
 }
 
 func say(node ast.Node) string { return cmp.Or(wording(node), "`"+node.String()+"`") }
@@ -56,6 +58,10 @@ func wording(node ast.Node) string {
 		return n.String()
 	case *ast.IdentifierNode:
 		return cmp.Or(variables[n.Value], "the "+n.Value)
+	case *ast.ArrayNode:
+		if len(n.Nodes) == 0 {
+			return "an empty list"
+		}
 	case *ast.ChainNode:
 		return say(n.Node)
 	case *ast.MemberNode:
@@ -80,7 +86,14 @@ func member(n *ast.MemberNode) string {
 			return lead + name.Value
 		}
 	}
-	return say(n.Node) + "'s " + name.Value
+	owner := say(n.Node)
+	if record, earlier := strings.CutSuffix(owner, " as it was"); earlier {
+		return record + "'s earlier " + name.Value
+	}
+	if _, nested := n.Node.(*ast.MemberNode); nested && strings.HasPrefix(owner, owners["body"]) {
+		return owner + "." + name.Value
+	}
+	return owner + "'s " + name.Value
 }
 
 func negation(n *ast.UnaryNode) string {
