@@ -41,12 +41,13 @@ func TestResultsReachPeople(t *testing.T) {
 	d.write("notes.csv", "id,at,text\n1,2024-01-01,a\n1,2024-01-02,b\n1,2024-01-03,c\n1,2024-01-04,d\n")
 	d.exits(0, "", "ingest", "notes.csv", "--as", "history", "--entity", "note", "--key", "id", "--time", "at")
 	d.exits(0, "", "infer")
+	d.exits(0, "", "replay")
+	d.runWorkedQueries()
+	d.exits(0, "", "infer", "--hold-out", "0.5")
 	d.browse(func(get func(path string) string) {
 		wantParts(t, get("/"), "fidelity is stale", "=liar gave a false report")
 		wantText(t, "the served page", namedAsBroken(get(html.UnescapeString(regexp.MustCompile(`href="([^"]*)">See the records`).FindStringSubmatch(get("/"))[1]))), broken)
 	})
-	d.exits(0, "", "replay")
-	d.runWorkedQueries()
 	d.exportForAuditors()
 
 	d.exits(2, "", "report", ".")
