@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -93,7 +92,6 @@ func saveIfNamed(path string, write func(io.Writer) error) error {
 func probeCommand(g *globals) *cobra.Command {
 	var (
 		f          roundFlags
-		at         []string
 		onSchedule bool
 	)
 	command := &cobra.Command{
@@ -110,7 +108,7 @@ func probeCommand(g *globals) *cobra.Command {
 		if f.Hooks, err = hooks(); err != nil {
 			return err
 		}
-		if err := errors.Join(f.settle(c, args), f.moveTargets(at)); err != nil {
+		if err := f.settle(c, args); err != nil {
 			return err
 		}
 		show := func(record *verdict.Record) error {
@@ -132,21 +130,8 @@ func probeCommand(g *globals) *cobra.Command {
 	}
 	f.add(command)
 	historyFlag(command, &f.History)
-	command.Flags().StringArrayVar(&at, "at", nil, "ask a target at another URL, as `TARGET=URL`; repeatable")
 	command.Flags().BoolVar(&f.Judge, "judge", false, "ask the file's judge for advisory opinions, which never count")
 	command.Flags().BoolVar(&onSchedule, "on-schedule", false, "keep running, and probe at the times of the file's schedule, with alerts")
 	command.AddCommand(probeGateCommand(g), probeExplainCommand(g), probePracticeCommand(g))
 	return command
-}
-
-func (f *roundFlags) moveTargets(pairs []string) error {
-	f.Order.At = map[string]string{}
-	for _, pair := range pairs {
-		target, address, _ := strings.Cut(pair, "=")
-		if address == "" || strings.Contains(target, "/") {
-			return &schemas.InputError{Cause: "--at takes TARGET=URL"}
-		}
-		f.Order.At[target] = address
-	}
-	return nil
 }

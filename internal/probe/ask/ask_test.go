@@ -92,7 +92,7 @@ func TestEachProtocolWithItsTimings(t *testing.T) {
 		"kind: json, body: {message: '{{prompt}}'}, answer: $.reply, url: " + base + "/ask": fare,
 		"kind: openai, model: m, url: " + base + "/v1/chat/completions":                     talk,
 		chatAt(base + "/v1/"):                 talk,
-		mcpAt(server.URL + "/mcp"):                  "conversation: [{ask: hello}, {ask: fare?, checks: [{json: $.reply, number: 120}]}]",
+		mcpAt(server.URL + "/mcp"):            "conversation: [{ask: hello}, {ask: fare?, checks: [{json: $.reply, number: 120}]}]",
 		"kind: url, url: " + base + "/prices": "checks: [{json: $.lisbon-porto, equals: 120}]",
 	} {
 		s := send(t, origin, target, settings)

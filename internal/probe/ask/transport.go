@@ -81,7 +81,10 @@ func (t transport) send(r *http.Request, last *attempt) (*http.Response, error) 
 		return nil, err
 	}
 	if t.origin.Proxy != nil {
-		proxy, _ := t.origin.Proxy(r) // the request fails with the same error
+		proxy, err := t.origin.Proxy(r)
+		if err != nil { // whose text may hold the proxy's password
+			return nil, failed(probe.NodeFault, "proxy", "the proxy in the environment can't be used")
+		}
 		last.proxied = proxy != nil
 	}
 	t.meter.locked(func() { t.meter.last.proxied = last.proxied })

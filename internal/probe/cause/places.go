@@ -176,7 +176,7 @@ func findPlaces(samples []sample, d dependencies) (findings []Finding, rest []sa
 		ranked := f.ranked()
 		best := f.network(ranked)
 		for _, rival := range []place{f.several(ranked), f.one(ranked)} {
-			if rival.p < best.p && (best.p > Level || !slices.Equal(rival.names, best.names)) {
+			if rival.p < best.p && (best.label == "" || best.p > Level || !slices.Equal(rival.names, best.names)) {
 				best = rival
 			}
 		}

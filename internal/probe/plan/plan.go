@@ -4,7 +4,6 @@ package plan
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"net/url"
 	"slices"
 	"time"
@@ -25,9 +24,7 @@ type Order struct {
 	Origins []string `json:"origins,omitempty"`
 	Regions []string `json:"regions,omitempty"`
 	Repeats int      `json:"repeats,omitempty"`
-	// At gives targets other URLs.
-	At   map[string]string `json:"at,omitempty"`
-	Gate *Gate             `json:"gate,omitempty"`
+	Gate    *Gate    `json:"gate,omitempty"`
 }
 
 // Gate asks one target's probes at two URLs. Base is by default the target's own.
@@ -65,7 +62,9 @@ func (p Planner) Round(order Order, now time.Time) (*probe.Round, error) {
 		round.Repeats = cmp.Or(order.Repeats, max(p.Suite.Repeats, GateRepeats))
 		round.Entries, err = p.gate(probes, *order.Gate)
 	default:
-		round.Entries, err = p.live(probes, order.At)
+		for _, each := range probes {
+			round.Entries = append(round.Entries, newEntry(each, probe.Live))
+		}
 	}
 	return round, err
 }
@@ -122,17 +121,6 @@ func targets(probes []probe.Probe, agentsFirst bool) (names []string) {
 	return names
 }
 
-func (p Planner) live(probes []probe.Probe, at map[string]string) (entries []probe.Entry, err error) {
-	for _, each := range probes {
-		entry, err := p.entry(each, probe.Live, at[each.Question.Target.Name])
-		if err != nil {
-			return nil, err
-		}
-		entries = append(entries, entry)
-	}
-	return entries, known("target", slices.Sorted(maps.Keys(at)), targets(probes, false))
-}
-
 func (p Planner) gate(probes []probe.Probe, g Gate) (entries []probe.Entry, err error) {
 	if agents := targets(probes, true); g.Target == "" && len(agents) > 1 {
 		return nil, refuse("name one with --target", "the probes have several targets: %q", agents)
@@ -149,8 +137,8 @@ func (p Planner) gate(probes []probe.Probe, g Gate) (entries []probe.Entry, err 
 		if each.Question.Target.Name != g.Target {
 			continue
 		}
-		base, baseErr := p.entry(each, probe.Base, g.Base)
-		candidate, candidateErr := p.entry(each, probe.Candidate, g.Candidate)
+		base, baseErr := p.moved(each, probe.Base, g.Base)
+		candidate, candidateErr := p.moved(each, probe.Candidate, g.Candidate)
 		if err := cmp.Or(baseErr, candidateErr); err != nil {
 			return nil, err
 		}
@@ -165,19 +153,22 @@ func (p Planner) gate(probes []probe.Probe, g Gate) (entries []probe.Entry, err 
 	return entries, nil
 }
 
-func (p Planner) entry(each probe.Probe, side probe.Side, address string) (probe.Entry, error) {
-	each.Checks = slices.Clone(each.Checks) // facts get their values in place
+// newEntry copies the checks, since facts get their values in place.
+func newEntry(each probe.Probe, side probe.Side) probe.Entry {
+	each.Checks = slices.Clone(each.Checks)
 	for i := range each.Checks {
 		each.Checks[i] = slices.Clone(each.Checks[i])
 	}
-	target := &each.Question.Target
-	if address != "" {
-		if err := p.mayMove(target, address); err != nil {
-			return probe.Entry{}, err
-		}
+	return probe.Entry{Probe: each, Side: side}
+}
+
+// moved is an entry at another URL, if one is given.
+func (p Planner) moved(each probe.Probe, side probe.Side, address string) (entry probe.Entry, err error) {
+	if target := &each.Question.Target; address != "" {
+		err = p.mayMove(target, address)
 		target.URL = address
 	}
-	return probe.Entry{Probe: each, Side: side}, nil
+	return newEntry(each, side), err
 }
 
 func (p Planner) mayMove(t *probe.Target, address string) error {

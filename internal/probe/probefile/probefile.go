@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"net/url"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,6 +22,8 @@ import (
 )
 
 const defaultRepeats = 5
+
+var notInName = regexp.MustCompile(`[^a-z0-9.]+`)
 
 // Read reads a file. Its error joins a *schemas.InputError for each problem.
 func Read(file string) (*probe.Suite, error) {
@@ -53,13 +56,16 @@ func Parse(file string, data []byte) (*probe.Suite, error) {
 	return nil, errors.Join(all...)
 }
 
-// OfURL is a suite that only fetches a URL.
+// OfURL is a suite that only fetches a URL. Its probe is named after the host and path, so that each URL has its own history.
 func OfURL(address string) (*probe.Suite, error) {
 	if err := CheckURL(address); err != nil {
 		return nil, &schemas.InputError{Cause: err.Error()}
 	}
-	question := probe.Question{Target: probe.Target{Name: "url", Protocol: probe.Plain, URL: address}, Prompts: []string{""}, Limits: probe.DefaultLimits}
-	return &probe.Suite{Repeats: defaultRepeats, Min: 1, Probes: []probe.Probe{{Name: "url", Question: question, Checks: [][]probe.Check{nil}}}}, nil
+	u, _ := url.Parse(address)
+	name := notInName.ReplaceAllString(strings.ToLower(u.Host+u.Path), "-")
+	name = cmp.Or(strings.Trim(name[:min(len(name), 63)], ".-"), "url")
+	question := probe.Question{Target: probe.Target{Name: name, Protocol: probe.Plain, URL: address}, Prompts: []string{""}, Limits: probe.DefaultLimits}
+	return &probe.Suite{Repeats: defaultRepeats, Min: 1, Probes: []probe.Probe{{Name: name, Question: question, Checks: [][]probe.Check{nil}}}}, nil
 }
 
 func (r *reader) suite(root *node, s *probe.Suite) {

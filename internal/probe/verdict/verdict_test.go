@@ -118,8 +118,8 @@ func TestOrdersThatAreRefused(t *testing.T) {
 	for want, order := range map[string]plan.Order{
 		`no region with an origin named "us"`:    {Regions: []string{"eu", "us"}},
 		`no probe "fares"; did you mean "fare"?`: {Probes: []string{"fares"}},
-		`no target "b"`:                          {At: map[string]string{"b": "https://a.test"}},
-		"may not go to https://evil.test":        {At: map[string]string{"a": "https://evil.test"}},
+		`no target "b"`:                          {Gate: &plan.Gate{Target: "b"}},
+		"may not go to https://evil.test":        {Gate: &plan.Gate{Base: "https://evil.test", Candidate: "https://a.test"}},
 		"may not go to http://a.test":            {Gate: &plan.Gate{Candidate: "http://a.test"}},
 		"names HOME, which is no credential":     {Gate: &plan.Gate{Candidate: "https://a.test/${HOME}"}},
 		"nothing to compare":                     {Gate: &plan.Gate{Candidate: "https://a.test/v1"}},
