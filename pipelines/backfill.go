@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -21,6 +22,11 @@ const backfillDir = "backfill"
 
 // BackfillOptions say how to backfill.
 type BackfillOptions struct {
+	// Files are ingested first, as Read says.
+	Files []string
+	Read  ingest.Options
+	// Topic, a topic of raw messages, is taken in first, between the places From and To. See FollowOptions.
+	Topic, From, To string
 	// Infer says how to learn a model, which is done only if there is none or Relearn is set.
 	Infer   InferOptions
 	Relearn bool
@@ -45,6 +51,9 @@ type Backfill struct {
 	// Warnings say what the figures leave out.
 	Warnings []string     `json:"warnings,omitempty"`
 	Work     BackfillWork `json:"work"`
+	// Files and Topic say how this worker read them.
+	Files []ingest.Report `json:"files,omitempty"`
+	Topic *FollowReport   `json:"topic,omitempty"`
 }
 
 // DayCounts is a tally, and how many of its events gave the copy something to get right.
@@ -94,18 +103,48 @@ func (e Env) Backfill(ctx context.Context, options BackfillOptions) (*Backfill, 
 	if options.Checkpoint < 1 {
 		return nil, &schemas.InputError{Cause: "a checkpoint needs at least one event", Advice: "give a number such as 100000"}
 	}
-	w, log, err := e.open()
+	b := &backfill{Env: e, options: options}
+	files, topic, err := b.takeIn(ctx)
 	if err != nil {
 		return nil, err
 	}
-	b := &backfill{Env: e, options: options, w: w, log: log}
+	if b.w, b.log, err = b.open(); err != nil {
+		return nil, err
+	}
+	result, err := b.retry(ctx)
+	if err == nil {
+		result.Files, result.Topic = files, topic
+	}
+	return result, err
+}
+
+// takeIn appends the files and the topic's range. Workers take turns at it, and all but the first add nothing.
+func (b *backfill) takeIn(ctx context.Context) (files []ingest.Report, topic *FollowReport, err error) {
+	o := &b.options
+	if o.Topic == "" && o.From+o.To != "" {
+		return nil, nil, &schemas.InputError{Cause: "--from and --to are places in a topic", Advice: "name it with --topic"}
+	}
+	source := b.Env
+	if _, err := os.Stat(filepath.Join(b.Dir, localLogDir)); err == nil && o.Topic != "" {
+		b.Kafka = nil // the brokers are only the topic's
+	}
+	if len(o.Files) > 0 {
+		files, err = b.Ingest(ctx, o.Files, o.Read)
+	}
+	if err == nil && o.Topic != "" {
+		topic, err = source.Follow(ctx, FollowOptions{Topic: o.Topic, From: o.From, To: o.To, Once: true, Wait: true, Read: o.Read})
+	}
+	return files, topic, err
+}
+
+func (b *backfill) retry(ctx context.Context) (*Backfill, error) {
 	const tries = 5
 	for try := 1; ; try++ {
-		b.store = segments.Open(w.Path(backfillDir))
+		b.store = segments.Open(b.w.Path(backfillDir))
 		result, err := b.run(ctx)
 		if errors.Is(err, segments.ErrDamaged) && try == 1 {
-			e.notef("Reading the log again: %v", err)
-			if err := os.RemoveAll(w.Path(backfillDir)); err != nil {
+			b.notef("Reading the log again: %v", err)
+			if err := os.RemoveAll(b.w.Path(backfillDir)); err != nil {
 				return nil, err
 			}
 		} else if !errors.Is(err, errNewPlan) || try == tries {

@@ -34,7 +34,7 @@ func (e Env) DemoWeek(ctx context.Context, agent []string) ([]*compare.Night, er
 	if err != nil {
 		return nil, err
 	}
-	first := time.Now().Add(-demoHour).Truncate(24 * time.Hour).Add(demoHour).UTC().AddDate(0, 0, 1-demoNights)
+	first := time.Now().Add(-demoHour).Truncate(24*time.Hour).Add(demoHour).UTC().AddDate(0, 0, 1-demoNights)
 	if len(nights) > 0 {
 		first = nights[0].Started
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"text/tabwriter"
@@ -22,25 +23,17 @@ func backfillCommand(g *globals) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "backfill [FILE...]",
 		Short: "Turn a long history into tables and the fidelity of each day",
-		Long: "Backfill adds the files to the log, builds the tables in bounded memory, and replays every day.\n" +
+		Long: "Backfill adds the files or the topic to the log, builds the tables in bounded memory, and replays every day.\n" +
 			"It learns a model only if there is none. Run it again to resume, or to take in what is new;\n" +
 			"run it several times at once, on one workspace, to share the work.",
 		Example: "  holdout backfill history/*.csv.gz --entity ticket\n" +
-			"  holdout --kafka localhost:9092 backfill\n" +
+			"  holdout --kafka localhost:9092 backfill --topic tickets --from 2025-01-01 --to 2026-01-01\n" +
 			"  holdout sql \"select day, learned, fidelity from days order by day\"",
 		RunE: func(c *cobra.Command, files []string) error {
 			if err := reading.complete(c); err != nil {
 				return err
 			}
-			if len(files) > 0 {
-				reports, err := g.env().Ingest(c.Context(), files, reading.options)
-				if err == nil {
-					err = printIngest(&globals{stdout: g.stderr, stderr: g.stderr}, reports, &reading)
-				}
-				if err != nil {
-					return err
-				}
-			}
+			options.Files, options.Read = files, reading.options
 			options.Relearn = options.Relearn || c.Flags().Changed("hold-out") || options.Infer.Overrides != ""
 			result, err := g.env().Backfill(c.Context(), options)
 			if err != nil {
@@ -49,11 +42,20 @@ func backfillCommand(g *globals) *cobra.Command {
 			if asJSON {
 				return printJSON(g.stdout, result)
 			}
-			return printBackfill(g.stdout, result)
+			if len(files) > 0 {
+				err = printIngest(g, result.Files, &reading)
+			}
+			if result.Topic != nil {
+				err = errors.Join(err, printFollow(g.stdout, result.Topic))
+			}
+			return errors.Join(err, printBackfill(g.stdout, result))
 		},
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
+	flags.StringVar(&options.Topic, "topic", "", "take in this `topic` of raw messages first, from the brokers of --kafka")
+	flags.StringVar(&options.From, "from", "", "start the topic at this `place`: a time, an offset, or offsets such as 0:100,1:250")
+	flags.StringVar(&options.To, "to", "", "stop before this `place` (default: the present end)")
 	flags.BoolVar(&options.Relearn, "relearn", false, "learn a new model, as infer would, though there is one")
 	flags.Float64Var(&options.Infer.HoldOut, "hold-out", 0.25, "the `share` of changes and calls, the latest, not to learn from; implies --relearn")
 	flags.StringVar(&options.Infer.Overrides, "overrides", "", "a YAML `file` to lay over the inferred model; implies --relearn")

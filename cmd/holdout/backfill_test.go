@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"holdout/internal/practice/helpdesk"
 	"holdout/internal/testenv"
@@ -161,6 +162,27 @@ func TestBackfillSurvivesKillsRebalancesAndABrokerRestart(t *testing.T) {
 		}
 		wantText(t, "the stored days", b.csv(t, storedDays+"backfill_days", kafka...), days)
 	}
+}
+
+func TestBackfillOfARangeOfARawTopic(t *testing.T) {
+	t.Parallel()
+	brokers, topic := testkafka.Brokers(t), testkafka.Name()
+	testkafka.MakeTopic(t, brokers, topic, 1, nil)
+	client := testkafka.Franz(t, brokers)
+	// The last row comes late, and the one after it is out of range.
+	for _, row := range []string{`{"id":1,"at":"2024-01-01T09:00:00Z","state":"new"}`, `{"id":1,"at":"2024-01-03T09:00:00Z","state":"done"}`, `not JSON`,
+		`{"id":1,"at":"2024-01-02T09:00:00Z","state":"open"}`, `{"id":2,"at":"2024-01-04T09:00:00Z","state":"new"}`} {
+		if err := client.ProduceSync(t.Context(), &kgo.Record{Topic: topic, Value: []byte(row)}).FirstErr(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	b, kafka := binary{t.TempDir()}, []string{"--kafka", brokers}
+	got := startBackfill(t, b, append(kafka, "--topic", topic, "--to", "4", "--as", "history", "--entity", "job", "--key", "id", "--time", "at")...).result(t)
+	if got.Events != 3 || got.Topic.Unreadable != 1 || len(got.Days) != 2 {
+		t.Errorf("got %+v, from %+v", got, got.Topic)
+	}
+	wantText(t, "on the second day", b.csv(t, "select id, state from job", append(kafka, "--at", "2024-01-02T12:00:00Z")...), "1,open")
+	wantText(t, "at the end", b.csv(t, "select id, state from job", kafka...), "1,done")
 }
 
 func segmentsOf(b binary) []string {
