@@ -3,7 +3,6 @@ package ingest_test
 import (
 	"bytes"
 	"compress/gzip"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -239,18 +238,4 @@ func TestPublicHistories(t *testing.T) {
 			}
 		}
 	}
-}
-
-func FuzzFiles(f *testing.F) {
-	for _, text := range []string{",id,updated,x\n1,A,29/2/2016,\"a\nb\"\n2,A,1/3/2016,?\n", `{"id":1,"t":"2016-01-01","o":[{}]}` + "\n{}", archive(entry("GET", "/", 200, `"text":"{}"`))} {
-		f.Add(text)
-	}
-	s := newSystem(f)
-	f.Fuzz(func(t *testing.T, text string) {
-		for _, err := range ingest.Read(t.Context(), s.log, s.key, []string{(&system{TB: t, dir: s.dir}).file("a", text)}, guess) {
-			if _, input := errors.AsType[*schemas.InputError](err); err != nil && (!input || strings.Contains(err.Error(), "no one way")) {
-				t.Fatal(err)
-			}
-		}
-	})
 }

@@ -37,7 +37,7 @@ type keyHolder struct {
 
 func (j *job) surveyRows(ctx context.Context, item *input.Item, table *rows.Table) (fileReader, error) {
 	if table.Chunks == nil {
-		return &rowsReader{table: table}, nil
+		return &rowsReader{table: table}, j.checkEmpty(item)
 	}
 	in := layout.Input{Path: item.Path, Table: table, Options: &j.options, Earlier: j.earlier, Key: j.key}
 	table, err := j.joinFields(ctx, item, in)
@@ -45,7 +45,17 @@ func (j *job) surveyRows(ctx context.Context, item *input.Item, table *rows.Tabl
 		return nil, err
 	}
 	l, err := reopen(j, item, func(file *input.File) (*layout.Layout, error) { return layout.Survey(ctx, in, table.Chunks(file)) })
+	if l == nil && err == nil {
+		err = j.checkEmpty(item)
+	}
 	return &rowsReader{table: table, layout: l}, err
+}
+
+func (j *job) checkEmpty(item *input.Item) error {
+	if !j.options.Full {
+		return nil
+	}
+	return &schemas.InputError{File: item.Path, Cause: "the file has no rows, and --full can't delete every record", Advice: "see whether the export failed, or leave the file out"}
 }
 
 func (r *rowsReader) source() *schemas.Source {
