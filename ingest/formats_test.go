@@ -129,14 +129,14 @@ t whole {"a":2,"b":null,"c":null,"d":null,"e":null,"f":null,"g":null,"h":null,"i
 
 const xesLog = `<?xml version="1.0" encoding="ISO-8859-1"?><!-- c --><log xmlns="http://www.xes-standard.org/"><int key="meta" value="1"><int key="x" value="2"/></int>
 <trace><event><string key="concept:name" value="Cr` + "\xe9" + `er"/><string key="org:resource" value="ann"/><date key="time:timestamp" value="2016-01-01T01:00:00.000+01:00"/>
-<float key="amount" value="35.0"><string key="unit" value="EUR"/></float><string key="kind" value="own"/></event>
+<float key="amount" value="35.50"><string key="unit" value="EUR"/></float><string key="kind" value="own"/></event>
 <event><string key="concept:name" value="Pay"/><date key="time:timestamp" value="2016-01-01T00:00:00Z"/><list key="tags"><values><string key="t" value="a"/></values></list></event>
 <string key="concept:name" value="007"/><string key="kind" value="fine"/></trace></log>`
 
 func TestXES(t *testing.T) {
 	s := newSystem(t)
 	s.ingest(ingest.Options{Key: []string{"case:concept:name"}, Time: "time:timestamp"}, s.file("a", xesLog))
-	equal(t, "rows", s.story(), `a partial {"Case ID":"007","Activity":"Créer","Resource":"ann","Complete Timestamp":"2016-01-01T00:00:00Z","amount":35.0,"kind":"own","case:kind":"fine"}
+	equal(t, "rows", s.story(), `a partial {"Case ID":"007","Activity":"Créer","Resource":"ann","Complete Timestamp":"2016-01-01T00:00:00Z","amount":35.50,"kind":"own","case:kind":"fine"}
 a partial {"Case ID":"007","Activity":"Pay","Resource":null,"Complete Timestamp":"2016-01-01T00:00:00Z","tags":"[\"a\"]","kind":"fine"}`)
 	s.refuses("b:5: the XES file is malformed: it ends in the middle", guess, s.file("b", strings.TrimSuffix(xesLog, "</log>")))
 	s.refuses("nest deeper than 200", guess, s.file("b", "<log>"+strings.Repeat("<a>", 300)))

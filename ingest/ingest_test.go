@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -238,4 +239,55 @@ func TestPublicHistories(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestXESAndCSVOfTheHelpDeskAgree(t *testing.T) {
+	t.Parallel()
+	csv, xes := newSystem(t), newSystem(t)
+	csv.ingest(guess, testenv.Shared(t, "data/helpdesk/finale.csv.gz"))
+	xes.ingest(guess, testenv.Shared(t, "data/helpdesk/helpdesk.xes.gz"))
+	byCase := func(s *system) map[string]string {
+		cases := map[string]string{}
+		for _, event := range s.events() {
+			for name, item := range event.Fields.Members {
+				if !strings.HasPrefix(name, "Variant") { // which the XES file lacks
+					cases[event.Key.Key()] += fmt.Sprintln(name, item.Kind(), item)
+				}
+			}
+		}
+		return cases
+	}
+	want, got := byCase(csv), byCase(xes)
+	equal(t, "cases", fmt.Sprint(len(got), maps.Equal(got, want)), "4580 true")
+}
+
+func TestEverySampleIsReadOrExplained(t *testing.T) {
+	t.Parallel()
+	dir, got := testenv.Shared(t, "data/formats"), ""
+	paths, _ := filepath.Glob(filepath.Join(dir, "*", "*"))
+	for _, path := range paths {
+		reports, err := newSystem(t).try(ingest.Options{DryRun: true}, path)
+		must(t, err)
+		added, skipped := int64(0), map[string]int64{}
+		for _, report := range reports {
+			added += report.Added
+			maps.Copy(skipped, report.Skipped)
+		}
+		got += fmt.Sprintln(filepath.Base(path), added, skipped)
+	}
+	equal(t, "samples", got, `debezium-data-schema-exclude.txt 16 map[]
+debezium-data-schema-include.json 2 map[]
+jira.anon.csv.gz 19406 map[]
+zendesk_ticket_field_history.csv 32 map[]
+charles.har 1 map[]
+chrome-postdata.har 1 map[]
+chrome-with-bom.har 1 map[]
+firefox.har 1 map[answered from a cache:2 static asset:11]
+insomnia.har 1 map[]
+mitmproxy-error_log.har 1 map[no answer:1]
+mitmproxy-incomplete_log.har 0 map[no answer:4]
+safari.har 1 map[another host:2 static asset:16]
+ocel20_example.jsonocel 20 map[]
+roadtraffic100traces.xes 390 map[]
+`)
 }

@@ -73,6 +73,7 @@ func savedForms() map[string]string {
 		"American":                 changed("2016-02-29 01:16:00", "2/29/2016 1:16 AM", "2016-03-01 13:05:00", "3/1/2016 1:05 PM", "2016-03-14 09:00:00", "3/14/2016 9:00 AM", "1200.50", `"$1,200.50"`, "7.25", "$7.25", "-15.00", "($15.00)"),
 		"another zone":             changed("01:16:00", "02:16:00+01:00", "13:05:00", "13:05:00Z"),
 		"ids kept from Excel":      changed("00123", `"=""00123"""`),
+		"a row of totals":          cleanHistory + "Total,,,1192.75,,\n",
 		"a null marker":            changed(",,", ",NULL,"),
 		"a space after a key":      changed("T2,", "T2 ,"),
 		"zstd":                     squeezed(cleanHistory),
@@ -134,6 +135,12 @@ func TestNumbers(t *testing.T) {
 		{"id;x\n1;12,50 €\n2;$3\n", guess, `"12,50 €" "$3"`, "several currencies"},
 		{"id;x\n1;0,5\n2;0.5\n", guess, `"0,5" "0.5"`, "mixes decimal points"},
 		{"id;x\n1;555 123 456\n", guess, `"555 123 456"`, "telephone"},
+		{"id,x\n1,4.0\n2,\n", guess, "4 null", ""},
+		{"id,x\n1,4.0\n2,4.5\n", guess, "4.0 4.5", ""},
+		{"id,x\n1,１２００．５０\n", guess, "1200.50", ""},
+		{"id,x\n1,2.17008E+13\n2,A7\n", guess, `"2.17008E+13" "A7"`, "rounded a long id"},
+		{"id,x,due date\n1,45306,45306\n", guess, "45306", `"due date" is read as numbers, which may be a spreadsheet's dates`},
+		{"id,x\n1,5\n2,6\n3,7\n4,#DIV/0!\n", guess, `"5" "6" "7" "#DIV/0!"`, "not like its other values"},
 		{"id;x\n1;+3912345\n", guess, `"+3912345"`, ""},
 		{"id,x\n1,\"12,34,567.5\"\n", guess, "1234567.5", ""},
 		{"id,x\n1,\"1,200\"\n", guess, "1200", "give --decimal-comma"},
@@ -149,6 +156,7 @@ func TestNumbers(t *testing.T) {
 	}
 	s := newSystem(t)
 	s.refuses(`a.csv:3: the number "1.200" in column "x" is ambiguous`, guess, s.file("a.csv", "id;x\n1;7\n2;1.200\n"))
+	s.refuses("a.csv:3: the last row looks like a total", guess, s.file("a.csv", "vendor,x\nA,5\nTotal,5\n"))
 	s.refuses("--decimal-point or --decimal-comma", guess, s.file("a.csv", "id\tx\n1\t1,200\n"))
 	s.ingest(guess, s.file("a.csv", "id;x\n1;0,5\n"))
 	s.ingest(guess, s.file("a.csv", "id;x\n2;1.200\n"))

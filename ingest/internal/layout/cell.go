@@ -93,6 +93,9 @@ func (r *reader) readText(found *cell, text string) {
 			r.last, r.meaning = value.Null(), value.Null()
 		}
 	case classBool, classInt, classDecimal, classStyled:
+		if found.class == classDecimal && r.kind == schemas.TypeInteger && isWholeFloat(text) {
+			found.value, _ = value.Number(strings.TrimSuffix(text, ".0"))
+		}
 		v := readNumber(found, text, r.mark)
 		if v.IsAbsent() || !typed && (r.isKey || r.asText || found.class == classStyled) {
 			return

@@ -26,7 +26,7 @@ func (c column) readsAs(d column, s *stats) bool {
 		return c.keep == d.keep || s.values() == 0
 	}
 	family := func(kind schemas.Type) schemas.Type {
-		if kind == schemas.TypeInteger {
+		if kind == schemas.TypeInteger && s.counts[classDecimal] == 0 {
 			return schemas.TypeDecimal
 		}
 		return cmp.Or(kind, schemas.TypeText)
@@ -101,7 +101,7 @@ func (l *Layout) isEventTime(name string) bool {
 
 func (l *Layout) columnType(name string, s *stats, mark string) schemas.Type {
 	kind := evidentType(s)
-	if kind == schemas.TypeDecimal {
+	if kind == schemas.TypeDecimal && !l.json {
 		kind = numberType(s, mark)
 	}
 	switch {
@@ -112,6 +112,8 @@ func (l *Layout) columnType(name string, s *stats, mark string) schemas.Type {
 	case l.json && kind == schemas.TypeText && s.values() != s.counts[classText]+s.counts[classDate]:
 		return schemas.TypeJSON
 	case l.json:
+	case kind == schemas.TypeInteger && s.counts[classDecimal] > 0 && l.earlier(name).Type == schemas.TypeDecimal:
+		return schemas.TypeDecimal
 	case kind == schemas.TypeDecimal && slices.Contains(l.Source.Key, name): // 1.1 and 1.10 are two records
 		return schemas.TypeText
 	case l.mayBeLists(name, s):

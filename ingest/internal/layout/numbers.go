@@ -3,6 +3,7 @@ package layout
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"holdout/ingest/internal/numbers"
@@ -38,13 +39,32 @@ func (s *stats) observeNumber(n numbers.Number, text string, line int64) {
 
 // observeDecimal is observeNumber for a number as JSON spells it, of which only such as 1.200 are in doubt.
 func (s *stats) observeDecimal(text string, line int64) {
-	s.signs |= sawPointFraction
+	if !isWholeFloat(text) {
+		s.signs |= sawPointFraction
+	}
+	if s.rounded.line == 0 && strings.Contains(text, "E+") && roundedID.MatchString(text) {
+		s.rounded.note(line, text)
+	}
 	if digits := strings.TrimPrefix(text, "-"); len(digits) > 7 || digits[0] == '0' || strings.IndexByte(digits, '.') != len(digits)-4 || strings.ContainsAny(digits, "eE") {
 		s.signs |= sawPointOnly
 	} else {
 		s.openNumber.note(line, text)
 	}
 }
+
+var roundedID = regexp.MustCompile(`^\d\.\d{1,5}E\+[1-3]\d$`)
+
+// isWholeFloat knows 4.0, as data frames write a column of whole numbers that has gaps.
+func isWholeFloat(text string) bool { return len(text) < 20 && strings.HasSuffix(text, ".0") }
+
+// observeSerial notes a number outside the days from 1954 to 2091, as spreadsheets count them.
+func (s *stats) observeSerial(text string) {
+	if len(text) < 5 || text[0] < '2' || text[0] > '6' || len(text) > 5 && text[5] != '.' || strings.Contains(text[:5], ".") {
+		s.signs |= sawNonSerial
+	}
+}
+
+var dateLike = named(`date|time|\b(at|on|due|day)\b|(open|clos|issu|creat|updat|modifi|resolv|receiv)ed$`)
 
 // numeric reports whether all values are numbers, written in one way.
 func (s *stats) numeric() bool {
@@ -145,6 +165,11 @@ func readNumber(found *cell, text, mark string) value.V {
 
 func (l *Layout) numberWarning(name string, s *stats, c column) string {
 	switch {
+	case l.json:
+	case s.rounded.line > 0:
+		return fmt.Sprintf("has %q (line %d), as when a spreadsheet has rounded a long id; its other digits are lost", s.rounded.text, s.rounded.line)
+	case c.isNumber() && !s.saw(sawNonSerial) && s.counts[classStyled] == 0 && dateLike.fits(name):
+		return "is read as numbers, which may be a spreadsheet's dates; if so, format them as dates and save again"
 	case s.counts[classStyled] == 0 || s.values() > s.counts[classInt]+s.counts[classDecimal]+s.counts[classStyled]:
 	case !s.numeric():
 		return "stays text: " + s.unlikeNumbers()

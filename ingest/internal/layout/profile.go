@@ -43,6 +43,7 @@ const (
 	sawCommaFraction
 	sawSpaced
 	sawTwoSymbols
+	sawNonSerial // a number that a spreadsheet would not show as a date of our time
 	sawOpenDate
 	sawShortYear
 	sawZoneless
@@ -73,6 +74,7 @@ type stats struct {
 	firstText, ambiguous witness
 
 	openNumber witness // a number that each decimal mark reads differently
+	rounded    witness // a long number as a spreadsheet shortens it
 	symbol     rune
 }
 
@@ -100,6 +102,7 @@ func (s *stats) merge(later *stats) {
 	s.latestDay, s.latestMonth = max(s.latestDay, later.latestDay), max(s.latestMonth, later.latestMonth)
 	s.firstText.note(later.firstText.line, later.firstText.text)
 	s.ambiguous.note(later.ambiguous.line, later.ambiguous.text)
+	s.rounded.note(later.rounded.line, later.rounded.text)
 	s.openNumber.note(later.openNumber.line, later.openNumber.text)
 	if s.symbol = cmp.Or(s.symbol, later.symbol); later.symbol != 0 && later.symbol != s.symbol {
 		s.signs |= sawTwoSymbols
@@ -255,7 +258,10 @@ func (s *stats) observe(c *cell, text string, line int64, quoted bool) {
 		if s.markers |= c.marker; !quoted {
 			s.bareMarkers |= c.marker
 		}
+	case classInt:
+		s.observeSerial(text)
 	case classDecimal:
+		s.observeSerial(text)
 		s.observeDecimal(text, line)
 	case classStyled:
 		s.observeNumber(c.styled, text, line)

@@ -92,7 +92,7 @@ func (s *sample) couldBeKey(name string, texts []string) bool {
 	st := s.stats(name)
 	return st.counts[classNested]+st.counts[classBool] == 0 && 2*st.counts[classDate] < st.values() && !secret.Telling(name) &&
 		(s.layout.treatment(name) != secret.Drop || idScore(name, s.layout.Source.Entity) >= conventionalID) &&
-		(st.counts[classDecimal]+st.counts[classStyled] == 0 || anyID.fits(name)) && (!rowNumber.fits(name) || !s.numbersRows(name) && name != rows.UnnamedFirst || st.counts[classInt] == 0) &&
+		(st.counts[classStyled] == 0 && !st.saw(sawPointFraction) && (st.counts[classDecimal] == 0 || !s.layout.json) || anyID.fits(name)) && (!rowNumber.fits(name) || !s.numbersRows(name) && name != rows.UnnamedFirst || st.counts[classInt] == 0) &&
 		!slices.ContainsFunc(texts, func(text string) bool { return len(text) > 200 })
 }
 

@@ -68,7 +68,7 @@ func (l *Layout) columnWarning(name string) string {
 		return fmt.Sprintf("stays text: numbers such as %.40q (line %d) are read only when written like 1234.5", s.firstText.text, s.firstText.line)
 	case s.counts[classDate] >= texts:
 		return fmt.Sprintf("stays text: %.40q (line %d) is not a date", s.firstText.text, s.firstText.line)
-	case s.counts[classDecimal]+s.counts[classStyled]+s.counts[classBool] > texts || s.counts[classInt] > 20*texts:
+	case s.counts[classDecimal]+s.counts[classStyled]+s.counts[classBool] > texts || s.counts[classInt] > 20*texts || texts == 1 && s.counts[classInt] > 2:
 		return fmt.Sprintf("stays text: %.40q (line %d) is not like its other values", s.firstText.text, s.firstText.line)
 	}
 	return ""

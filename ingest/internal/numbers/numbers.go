@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/width"
 )
 
 // Number is what a text could mean.
@@ -24,6 +26,9 @@ const longest = 60
 func Parse(text string) (n Number, ok bool) {
 	if text == "" || len(text) > longest || text[0]|0x20 >= 'a' && text[0]|0x20 <= 'z' {
 		return n, false
+	}
+	if strings.IndexByte(text, 0xef) >= 0 { // as East Asian keyboards type them
+		text = width.Narrow.String(text)
 	}
 	digits, sign, odd := cutSign(text)
 	if digits, n.Symbol = cutSymbol(digits); n.Symbol != 0 && sign == "" && !odd {

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/width"
+
 	"holdout/schemas/value"
 )
 
@@ -13,7 +15,7 @@ func FuzzParse(f *testing.F) {
 		f.Add(text)
 	}
 	digits := func(text string) string {
-		return strings.TrimLeft(strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r < '0' || r > '9' }), ""), "0")
+		return strings.TrimLeft(strings.Join(strings.FieldsFunc(width.Narrow.String(text), func(r rune) bool { return r < '0' || r > '9' }), ""), "0")
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		n, _ := Parse(text)

@@ -103,7 +103,13 @@ func (d *dialect) chunks(file *input.File) iter.Seq2[Chunk, error] {
 		for {
 			line := c.line
 			text, err := c.next()
-			chunk := Chunk{Size: len(text), parse: func(batch *Batch) { d.parse(text, line, batch) }}
+			last := c.atEnd && len(c.pending) == 0
+			chunk := Chunk{Size: len(text), parse: func(batch *Batch) {
+				d.parse(text, line, batch)
+				if n := len(batch.Rows); last && n > 0 && TakeTotal(batch.Rows[n-1], batch) {
+					batch.Rows = batch.Rows[:n-1]
+				}
+			}}
 			if err == nil && text == "" || !yield(chunk, err) || err != nil {
 				return
 			}

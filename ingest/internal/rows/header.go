@@ -2,12 +2,14 @@ package rows
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"holdout/ingest/internal/dates"
 	"holdout/ingest/internal/input"
+	"holdout/ingest/internal/numbers"
 	"holdout/schemas/value"
 )
 
@@ -159,4 +161,31 @@ func (h *Header) name(cells []value.V) {
 		}
 		h.Names, taken[strings.ToLower(name)] = append(h.Names, strings.Clone(name)), true
 	}
+}
+
+var totalWord = regexp.MustCompile(`^(?i)(grand |sub)?(totals?|totale|totaal|sum|summe|gesamt)\b[^\pL]*$`)
+
+// TakeTotal reports whether a table's last row adds up the others, and counts it if so. One that fills every
+// column could be a record, so it is for the user to say.
+func TakeTotal(last Row, batch *Batch) bool {
+	labels, sums := 0, 0
+	for _, cell := range last.Cells {
+		text := tidy(cell)
+		if _, isNumber := numbers.Parse(text); isNumber {
+			sums++
+		} else if text != "" && (labels+sums > 0 || !totalWord.MatchString(text)) {
+			return false
+		} else if text != "" {
+			labels++
+		}
+	}
+	switch {
+	case labels == 0 || sums == 0:
+		return false
+	case labels+sums == len(last.Cells):
+		batch.Bad = append(batch.Bad, input.Bad{Line: last.Line, Text: last.Text, Cause: "the last row looks like a total", Advice: "delete it or, if it is a record, move it up"})
+	default:
+		batch.Skip("row of totals")
+	}
+	return true
 }

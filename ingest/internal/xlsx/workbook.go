@@ -199,14 +199,34 @@ func (w *workbook) table(file *input.File, s sheet, headerLine int) (*rows.Table
 		return nil, nil //nolint:nilnil // an empty sheet is no table
 	}
 	return &rows.Table{Format: "xlsx", Name: s.name, Notes: header.Notes, Chunks: func(file *input.File) iter.Seq2[rows.Chunk, error] {
-		return rows.Gather(w.rows(file, s), rows.Size, func(row rows.Row, batch *rows.Batch) {
-			switch pad(&row, width); {
-			case row.Line <= header.Line:
-			case header.Fit(&row):
-				batch.Rows = append(batch.Rows, row)
+		return rows.Gather(markLast(w.rows(file, s)), func(row sheetRow) int { return rows.Size(row.Row) }, func(row sheetRow, batch *rows.Batch) {
+			switch pad(&row.Row, width); {
+			case row.Line <= header.Line, row.last && rows.TakeTotal(row.Row, batch):
+			case header.Fit(&row.Row):
+				batch.Rows = append(batch.Rows, row.Row)
 			default:
 				batch.Bad = append(batch.Bad, input.Bad{Line: row.Line, Cause: "the row has a value to the right of all column names", Advice: "name that column, or clear the cell"})
 			}
 		})
 	}}, nil
+}
+
+type sheetRow struct {
+	rows.Row
+	last bool
+}
+
+func markLast(all iter.Seq2[rows.Row, error]) iter.Seq2[sheetRow, error] {
+	return func(yield func(sheetRow, error) bool) {
+		var held rows.Row
+		for row, err := range all {
+			if (held.Line > 0 || err != nil) && !yield(sheetRow{Row: held}, err) || err != nil {
+				return
+			}
+			held = row
+		}
+		if held.Line > 0 {
+			yield(sheetRow{held, true}, nil)
+		}
+	}
 }
