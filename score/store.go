@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql/driver"
-	"encoding/json"
 	"fmt"
-	"time"
 
 	"holdout/schemas"
 	"holdout/schemas/value"
@@ -80,19 +78,6 @@ func keyText(key value.V) driver.Value {
 		return nil
 	}
 	return key.String()
-}
-
-// AddFidelity stores the result of a replay.
-func (w *Warehouse) AddFidelity(ctx context.Context, now time.Time, f *schemas.Fidelity) error {
-	report, err := json.Marshal(f)
-	if err == nil {
-		row := duck.Row{now, f.ModelHash, f.DataHash, f.Total, f.Covered, f.Matched, f.Proven, json.RawMessage(report)}
-		err = w.add(ctx, NewID(now), map[string][]duck.Row{"fidelity": {row}})
-	}
-	if err != nil {
-		return fmt.Errorf("store the fidelity in %s: %w", w.dir, err)
-	}
-	return nil
 }
 
 func orNull(text string) driver.Value {
