@@ -131,7 +131,7 @@ func (s *site) nightlyTrouble(x series) (notices []notice) {
 		WHERE night_id = $a AND duty = $b AND agent = $c ORDER BY entity, length(key), key`, last.text("night_id"), x.duty, x.agent) {
 		names = append(names, r.text("name"))
 	}
-	n := fall(x, last.number("baseline_score"), last, names, last.count("broke") > 0)
+	n := fall(x, movement(last.number("baseline_score"), last.number("night_score")), last, names, last.count("broke") > 0)
 	n.Text, n.More.Link = n.Text+" First seen on "+day(nights[since].time("started_at"))+".", verdictCell(last).Link
 	return append(notices, n)
 }
@@ -158,13 +158,13 @@ func (s *site) singleTrouble(x series) (cell, []notice) {
 	for _, record := range c.Blamed() {
 		names = append(names, recordName(record).Text)
 	}
-	n := fall(x, earlier.number("score"), last, names, len(c.Broke) > 0)
+	n := fall(x, movement(c.Before.Mean, c.After.Mean), last, names, len(c.Broke) > 0)
 	n.More.Link = state.Link
 	return state, []notice{n}
 }
 
-func fall(x series, baseline float64, last row, records []string, broke bool) notice {
-	n := notice{Tone: bad, Title: x.duty + " " + movement(baseline, last.number("score")), More: cell{Text: "See the records"}}
+func fall(x series, moved string, last row, records []string, broke bool) notice {
+	n := notice{Tone: bad, Title: x.duty + " " + moved, More: cell{Text: "See the records"}}
 	how := " broke "
 	if !broke {
 		how = " is wrong more often on "

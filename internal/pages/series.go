@@ -19,7 +19,7 @@ type series struct {
 func (x series) last() row { return x.scores[len(x.scores)-1] }
 
 // A regression whose trials were made the baseline, then or later, has been accepted.
-const trendQuery = `SELECT s.*, v.place, v.reason, s.verdict = 'regression' AND EXISTS (FROM baselines b WHERE b.set_id = s.set_id) AS accepted,
+const trendQuery = `SELECT s.*, v.place, v.reason, v.mean AS night_score, s.verdict = 'regression' AND EXISTS (FROM baselines b WHERE b.set_id = s.set_id) AS accepted,
 		n.started_at >= (SELECT max(started_at) FROM nights WHERE NOT partial) IS NOT FALSE AS recent
 	FROM scores s LEFT JOIN verdicts v USING (night_id, duty, agent) LEFT JOIN nights n USING (night_id)
 	ORDER BY duty, agent, s.started_at, s.set_id`

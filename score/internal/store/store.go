@@ -132,7 +132,9 @@ func (c *change) commit(ctx context.Context) error {
 		return err
 	}
 	c.stored = c.index.clone()
-	// Whoever has the old views open keeps them, since the new ones are renamed into their place.
+	// Whoever has the old views open keeps them, since the new ones are renamed into their place. A client
+	// that wrote to them has left a log, which the next client would try to replay on the new ones.
+	_ = os.Remove(c.path(ViewsFile + ".wal")) // there is hardly ever one
 	if err := writeFile(c.path(ViewsFile), views); err != nil {
 		return fmt.Errorf("the rows are stored, and `holdout sql` sees them, but %s is out of date until the next write: %w", ViewsFile, err)
 	}
