@@ -29,7 +29,7 @@ type Log interface {
 
 	// Scan yields the events of a span in the order of their offsets; the last chunk's Next is span.To.
 	// span.From and span.To are each an end of an Extent's span or a Chunk's Next, of the current
-	// generation. An id may repeat, within its partition. The caller may keep the events.
+	// generation. An id may repeat, within its partition. The caller may keep the events, or Release the chunk.
 	Scan(ctx context.Context, span Span) iter.Seq2[Chunk, error]
 
 	// Append stores the events that fill hands to add. If it returns nil they are durable; if fill or

@@ -1,8 +1,11 @@
+//go:build unix
+
 package ingest_test
 
 import (
 	"os"
 	"os/exec"
+	"syscall"
 	"testing"
 	"time"
 
@@ -32,17 +35,29 @@ func BenchmarkKafkaRead(b *testing.B) {
 		}
 		return nil
 	}))
+	log := k.open()
+	extent, used := extentOf(b, log), cpuTime()
 	for b.Loop() {
 		n := 0
-		for _, err := range k.open().Events(b.Context()) {
-			must(b, err)
-			n++
+		for _, span := range extent.Spans {
+			for chunk, err := range log.Scan(b.Context(), span) {
+				must(b, err)
+				n += len(chunk.Events)
+				chunk.Release()
+			}
 		}
 		equal(b, "events", n, total)
 	}
 	b.ReportMetric(float64(total*b.N)/b.Elapsed().Seconds(), "events/s")
+	b.ReportMetric((cpuTime()-used).Seconds()/float64(b.N), "cpu-s")
 	start, kcat := time.Now(), exec.Command("kcat", "-C", "-q", "-e", "-b", brokers, "-t", ingest.EventsTopic(k.prefix))
 	must(b, kcat.Run())
 	b.ReportMetric(float64(total)/time.Since(start).Seconds(), "kcat-events/s")
 	b.ReportMetric((kcat.ProcessState.UserTime() + kcat.ProcessState.SystemTime()).Seconds(), "kcat-cpu-s")
+}
+
+func cpuTime() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

@@ -16,6 +16,7 @@ import (
 
 	"holdout/ingest"
 	"holdout/internal/broker"
+	"holdout/internal/testenv"
 	"holdout/internal/testenv/testkafka"
 	"holdout/schemas"
 )
@@ -156,6 +157,30 @@ func TestKafkaLogNoticesExpiredEvents(t *testing.T) {
 		}
 		says(t, last, "expired")
 	}
+}
+
+func TestKafkaLogOutlastsARestartDuringAnAppend(t *testing.T) {
+	t.Parallel()
+	own := testkafka.OwnFake
+	if testenv.Thorough() {
+		own = testkafka.Own
+	}
+	cluster := own(t)
+	k, source := onKafka(t, cluster.Address), &schemas.Source{Name: "a"}
+	k.client = testkafka.Client(t, k.brokers, broker.Config{Patience: 3 * time.Minute})
+	stopped, appended := make(chan struct{}), make(chan error)
+	go func() {
+		appended <- k.open().Append(t.Context(), func(add func([]schemas.Event) error) error {
+			first := add(numbered(source, 0, 60_000))
+			cluster.Stop()
+			close(stopped)
+			return errors.Join(first, add(numbered(source, 60_000, 60_000)))
+		})
+	}()
+	<-stopped
+	cluster.Start()
+	must(t, <-appended)
+	equal(t, "the log", summary(t, k.open()), "1 a 120000")
 }
 
 func TestKafkaLogNeedsNoAdminRights(t *testing.T) {

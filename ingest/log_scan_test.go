@@ -81,6 +81,41 @@ func logResumesScans(t *testing.T, open func() ingest.Log) {
 	equal(t, "events", len(seen), 4000)
 }
 
+func logReusesReleasedChunks(t *testing.T, open func() ingest.Log) {
+	source := &schemas.Source{}
+	for round := range 12 {
+		events := numbered(source, 100*round, 100-round)
+		for i := range events {
+			text := value.Text(fmt.Sprint(events[i].Time))
+			if events[i].Fields = value.Object([]string{"n"}, []value.V{text}); round%3 == 0 {
+				events[i].Episode, events[i].Call = text.String(), &schemas.Call{}
+			}
+		}
+		must(t, appendAll(t.Context(), open(), events))
+	}
+	check := func(events []schemas.Event) {
+		for _, event := range events {
+			equal(t, "the field", event.Fields.Get("n").String(), fmt.Sprint(event.Time))
+			equal(t, "a call or an episode", event.Call != nil || event.Episode != "", event.Time/100%3 == 0)
+		}
+	}
+	var kept []schemas.Event
+	for pass := range 3 {
+		for _, span := range extentOf(t, open()).Spans {
+			for chunk, err := range open().Scan(t.Context(), span) {
+				must(t, err)
+				if check(chunk.Events); pass == 1 {
+					kept = append(kept, chunk.Events...)
+				} else {
+					chunk.Release()
+				}
+			}
+		}
+	}
+	check(kept)
+	equal(t, "events", len(kept), 1134)
+}
+
 func logWithdraws(t *testing.T, open func() ingest.Log) {
 	a, b, c := &schemas.Source{Name: "a"}, &schemas.Source{Name: "b"}, &schemas.Source{Name: "c"}
 	must(t, appendAll(t.Context(), open(), slices.Concat(numbered(a, 0, 2), numbered(b, 2, 30), numbered(c, 32, 4))))

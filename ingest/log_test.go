@@ -46,6 +46,7 @@ func testLogContract(t *testing.T, newLog func(*testing.T) (open func() ingest.L
 		"refuses another secret key":       logRefusesAnotherKey,
 		"stops when told to":               logStops,
 		"resumes a scan at any chunk":      logResumesScans,
+		"reuses only released chunks":      logReusesReleasedChunks,
 		"withdraws a source":               logWithdraws,
 		"purges a record for good":         logPurges,
 	} {

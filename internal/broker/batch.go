@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -92,14 +93,18 @@ func (b *Batch) fault(err error) error {
 }
 
 // Messages decompresses the batch. The caller may keep the messages, which share their memory.
-func (b *Batch) Messages() ([]Message, error) {
+func (b *Batch) Messages() ([]Message, error) { return b.MessagesIn(new([]byte)) }
+
+// MessagesIn is Messages that reuses memory, and grows it if need be.
+func (b *Batch) MessagesIn(memory *[]byte) ([]Message, error) {
 	if b.count <= 0 {
 		return nil, nil
 	}
-	buffer, err := unpack(compress.Compression(b.attributes&attrCompression), b.records)
+	buffer, err := unpack(compress.Compression(b.attributes&attrCompression), b.records, (*memory)[:0])
 	if err != nil {
 		return nil, b.fault(err)
 	}
+	*memory = buffer
 	messages := make([]Message, 0, min(b.count, int64(len(buffer))))
 	for all, n := (wire{data: buffer}), b.count; n > 0; n-- {
 		w := wire{data: all.take(all.varint())}
@@ -124,20 +129,22 @@ var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
 	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecoderMaxMemory(maxUnpacked))
 })
 
-func unpack(compression compress.Compression, packed []byte) ([]byte, error) {
+func unpack(compression compress.Compression, packed, out []byte) ([]byte, error) {
 	switch {
 	case compression == compress.None:
-		return packed, nil
+		return append(out, packed...), nil
 	case compression == compress.Zstd:
 		decoder, err := zstdDecoder()
 		if err != nil {
 			return nil, err
 		}
-		return decoder.DecodeAll(packed, make([]byte, 0, min(16*len(packed), 1<<20)))
+		return decoder.DecodeAll(packed, slices.Grow(out, min(16*len(packed), 1<<19)))
 	case compression.Codec() == nil:
 		return nil, fmt.Errorf("its compression, number %d, is unknown", compression)
 	}
 	reader := compression.Codec().NewReader(bytes.NewReader(packed))
 	defer reader.Close()
-	return io.ReadAll(io.LimitReader(reader, maxUnpacked))
+	buffer := bytes.NewBuffer(out)
+	_, err := buffer.ReadFrom(io.LimitReader(reader, maxUnpacked))
+	return buffer.Bytes(), err
 }

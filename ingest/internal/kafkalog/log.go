@@ -200,6 +200,7 @@ func (l *Log) countOpen(ctx context.Context, s *state, extent logcore.Extent) er
 				t.events[event.Source.Number]++
 			}
 			t.next[span.Partition] = run.Next
+			run.Release()
 		}
 	}
 	for _, source := range extent.Sources {
@@ -252,12 +253,17 @@ func (l *Log) Events(ctx context.Context) iter.Seq2[*schemas.Event, error] {
 // IDs has to fetch whole events, but doesn't decode Holdout's own.
 func (l *Log) IDs(ctx context.Context) iter.Seq2[schemas.EventID, error] {
 	return func(yield func(schemas.EventID, error) bool) {
-		for event, err := range logcore.Flatten(l.all(ctx, true)) {
+		for chunk, err := range l.all(ctx, true) {
 			if err != nil {
 				yield(schemas.EventID{}, err)
-			} else if !yield(event.ID, nil) {
 				return
 			}
+			for i := range chunk.Events {
+				if !yield(chunk.Events[i].ID, nil) {
+					return
+				}
+			}
+			chunk.Release()
 		}
 	}
 }

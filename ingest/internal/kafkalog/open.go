@@ -135,8 +135,8 @@ func (m *openEvent) parseRow(event *schemas.Event) error {
 			return fmt.Errorf("its fields lack the key %.60q", name)
 		}
 	}
-	if event.Key = key[0]; len(key) > 1 {
-		event.Key = value.List(key...)
+	if event.Key = value.List(key...); len(key) == 1 {
+		event.Key = key[0]
 	}
 	return nil
 }

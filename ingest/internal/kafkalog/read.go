@@ -98,8 +98,8 @@ func (r *reader) runs(ctx context.Context, span logcore.Span) iter.Seq2[run, err
 
 // decodeBatch runs on any core.
 func (r *reader) decodeBatch(partition int, batch *broker.Batch) (run, error) {
-	out := run{Chunk: logcore.Chunk{Next: batch.Next}}
-	messages, err := batch.Messages()
+	out, memory := run{Chunk: logcore.Chunk{Next: batch.Next}}, locallog.Borrow()
+	messages, err := batch.MessagesIn(&memory.Bytes)
 	if err != nil {
 		return out, err
 	}
@@ -117,9 +117,11 @@ func (r *reader) decodeBatch(partition int, batch *broker.Batch) (run, error) {
 		out.rest = messages
 		return out, nil
 	}
-	out.Events, out.places = make([]schemas.Event, 0, len(messages)), make([]int64, 0, len(messages))
-	d := decoder{reader: r, partition: partition}
-	return out, d.decode(&out, messages)
+	out.Events, out.places = slices.Grow(memory.Events, len(messages)), make([]int64, 0, len(messages))
+	d := decoder{reader: r, partition: partition, unpacker: locallog.In(memory)}
+	err = d.decode(&out, messages)
+	memory.Events, out.Chunk = out.Events, out.Borrowing(memory)
+	return out, err
 }
 
 func (d *decoder) carryOn(out *run, next run) error {

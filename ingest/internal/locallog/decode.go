@@ -3,8 +3,10 @@ package locallog
 import (
 	"encoding/binary"
 	"errors"
+	"slices"
 	"strings"
 	"time"
+	"unsafe"
 
 	"github.com/klauspost/compress/s2"
 
@@ -26,21 +28,23 @@ type decoder struct {
 	shapes [][]string
 	recent [8]spelling
 	spare  []value.V
+	memory *Memory // or nil
 }
 
-func decodeBlock(source *schemas.Source, ids, packed []byte) ([]schemas.Event, error) {
+func decodeBlock(source *schemas.Source, ids, packed []byte, memory *Memory) ([]schemas.Event, error) {
 	if size, err := s2.DecodedLen(packed); err != nil || size > maxBlock {
 		return nil, errMalformed
 	}
-	body, err := s2.Decode(nil, packed)
+	body, err := s2.Decode(memory.Bytes[:cap(memory.Bytes)], packed)
 	if err != nil {
 		return nil, errMalformed
 	}
-	d := &decoder{data: body, text: string(body)}
-	events := make([]schemas.Event, len(ids)/idSize)
+	d := &decoder{data: body, text: unsafe.String(unsafe.SliceData(body), len(body)), memory: memory, spare: memory.values}
+	events := slices.Grow(memory.Events, len(ids)/idSize)[:len(ids)/idSize]
+	memory.Bytes, memory.Events = body, events
 	before := &schemas.Event{}
 	for i := range events {
-		events[i].ID, events[i].Source = schemas.EventID(ids[i*idSize:]), source
+		events[i] = schemas.Event{ID: schemas.EventID(ids[i*idSize:]), Source: source}
 		d.event(&events[i], before)
 		before = &events[i]
 	}
@@ -168,13 +172,23 @@ func (d *decoder) items(count uint64, before []value.V, depth int) []value.V {
 	if n > len(d.spare) {
 		d.spare = make([]value.V, max(n, 800))
 	}
+	if d.memory != nil {
+		d.memory.taken += n
+	}
 	items := d.spare[:n:n]
 	d.spare = d.spare[n:]
 	for i := range items {
-		if i < len(before) && d.at < len(d.data) && d.data[d.at] == tagSame {
+		tag := tagAbsent
+		if d.at < len(d.data) {
+			tag = int(d.data[d.at])
+		}
+		switch end := d.at + 1 + tag - tagShortText; {
+		case tag >= tagShortText && end <= len(d.text): // the commonest, spared a call
+			items[i], d.at = value.Text(d.text[d.at+1:end]), end
+		case tag == tagSame && i < len(before):
 			items[i] = before[i]
 			d.at++
-		} else {
+		default:
 			items[i] = d.value(nil, depth+1)
 		}
 	}

@@ -154,7 +154,7 @@ func FuzzDecode(f *testing.F) {
 	e.event(&schemas.Event{Key: value.List(value.Int(1)), Fields: value.Object([]string{"a"}, []value.V{value.Text("b")}), Call: &schemas.Call{}})
 	f.Add(e.body)
 	f.Fuzz(func(t *testing.T, body []byte) {
-		if events, err := decodeBlock(nil, make([]byte, idSize), s2.Encode(nil, body)); err == nil && len(events[0].Fields.AppendJSON(nil)) == 0 {
+		if events, err := decodeBlock(nil, make([]byte, idSize), s2.Encode(nil, body), Borrow()); err == nil && len(events[0].Fields.AppendJSON(nil)) == 0 {
 			t.Error("a decoded value can't be written")
 		}
 	})

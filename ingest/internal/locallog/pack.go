@@ -25,6 +25,9 @@ func (p *Packer) Append(out []byte, source int32, event *schemas.Event) []byte {
 // Unpacker decodes runs, and shares the names of fields among them. Its zero value is ready.
 type Unpacker struct{ d decoder }
 
+// In makes an Unpacker that puts values in memory.
+func In(memory *Memory) Unpacker { return Unpacker{decoder{memory: memory, spare: memory.values}} }
+
 // Append adds the events of a run, which keep data, so it must never change again. source gives nil for
 // a number whose events are to be left out.
 func (u *Unpacker) Append(events []schemas.Event, data []byte, source func(number int32) *schemas.Source) ([]schemas.Event, error) {

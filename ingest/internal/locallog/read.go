@@ -55,11 +55,12 @@ func (l *Log) Extent(context.Context) (logcore.Extent, error) {
 // Scan yields a chunk for each block.
 func (l *Log) Scan(ctx context.Context, span logcore.Span) iter.Seq2[logcore.Chunk, error] {
 	return ordered.Map(ctx, l.blocks(span, true), func(b block) (logcore.Chunk, error) {
-		events, err := decodeBlock(b.source, b.ids, b.body)
+		memory := Borrow()
+		events, err := decodeBlock(b.source, b.ids, b.body, memory)
 		if err != nil {
 			return logcore.Chunk{}, damaged(b.path, "the block at byte %d: %v", b.offset, err)
 		}
-		return logcore.Chunk{Events: events, Next: b.end}, nil
+		return logcore.Chunk{Events: events, Next: b.end}.Borrowing(memory), nil
 	})
 }
 

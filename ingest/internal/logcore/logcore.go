@@ -32,6 +32,22 @@ type Chunk struct {
 	Events []schemas.Event
 	// Next is the offset at which to go on.
 	Next int64
+
+	memory interface{ Release() }
+}
+
+// Borrowing gives the chunk with the memory that Release is to give back.
+func (c Chunk) Borrowing(memory interface{ Release() }) Chunk {
+	c.memory = memory
+	return c
+}
+
+// Release is optional, and makes reading much faster. It lets a later chunk overwrite this one's events,
+// with every value and string in them, so the caller must have copied what it keeps. Call it once at most.
+func (c Chunk) Release() {
+	if c.memory != nil {
+		c.memory.Release()
+	}
 }
 
 // Removal says what to take out of a log for good.

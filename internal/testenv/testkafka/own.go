@@ -40,6 +40,12 @@ func Own(t testing.TB) *Broker {
 	if os.Getenv(BrokersVariable) != "" {
 		return scripted(t, false)
 	}
+	return OwnFake(t)
+}
+
+// OwnFake is Own that always uses kfake.
+func OwnFake(t testing.TB) *Broker {
+	t.Helper()
 	port, dir := freePort(t), t.TempDir()
 	b := &Broker{Address: "127.0.0.1:" + port}
 	number, _ := strconv.Atoi(port)
