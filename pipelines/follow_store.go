@@ -48,10 +48,14 @@ func (e Env) newFeedStore(ctx context.Context, options *FollowOptions) (*feedSto
 	}
 	s := &feedStore{env: e, w: w, log: log, options: options.Read}
 	s.report = FollowReport{Name: cmp.Or(options.Topic, filepath.Base(options.File)), Skipped: map[string]int64{}}
-	if _, err := secret.Load(w); err != nil {
-		return nil, err
+	key, err := secret.Load(w)
+	if err == nil {
+		err = s.catchUp(ctx)
 	}
-	if err := s.catchUp(ctx); err != nil {
+	if err == nil {
+		err = s.decoder.Check(key)
+	}
+	if err != nil {
 		return nil, err
 	}
 	s.letters, err = e.deadLetters(ctx)

@@ -92,6 +92,7 @@ func (b *callBatch) add(key *secret.Key, call *recorder.Call, source *schemas.So
 		if parsed, err := scrubber.Call(&x); err == nil {
 			key.Learn(scrubber.Found)
 			key.SweepCall(parsed)
+			key.Personal().Masker().Call(parsed)
 			write.Path, write.Query, write.Credentials, write.Body = parsed.Request.Path, parsed.Request.Query, parsed.Request.Credentials, parsed.Request.Body
 		}
 		b.blocked = append(b.blocked, write)

@@ -12,8 +12,11 @@ import (
 	"holdout/schemas"
 )
 
-// takeEvents is the most events that go to the checker at once.
-const takeEvents = 4096
+// The checker takes so many rows at once, or so many calls, which can be slow and must not delay a stop.
+const (
+	takeRows  = 4096
+	takeCalls = 8
+)
 
 // errRewritten ends a session whose offsets have lost their meaning.
 var errRewritten = errors.New("the log was rewritten")
@@ -115,8 +118,11 @@ func (s *session) release(ctx context.Context, before int64, backlog int) error 
 			return nil
 		}
 		var events []*schemas.Event
-		counted := s.waiting[0].counted
-		for len(s.waiting) > 0 && s.waiting[0].Time < before && s.waiting[0].counted == counted && len(events) < takeEvents {
+		counted, most := s.waiting[0].counted, takeRows
+		for len(s.waiting) > 0 && s.waiting[0].Time < before && s.waiting[0].counted == counted && len(events) < most {
+			if s.waiting[0].Call != nil {
+				most = takeCalls
+			}
 			if event := heap.Pop(&s.waiting).(queued).Event; s.recent.add(event.ID) {
 				events = append(events, event)
 			} else if counted {
