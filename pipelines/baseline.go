@@ -158,8 +158,10 @@ func readPinned(file string) ([]score.Baseline, error) {
 		return nil, refuse(1+bytes.Count(data[:syntax.Offset], []byte("\n")), "this is not a pinned baseline: "+err.Error())
 	case pinned.Format > pinnedFormat:
 		return nil, &schemas.InputError{File: file, Cause: "the baseline is from a newer release", Advice: "upgrade Holdout"}
-	case err != nil || pinned.Format < 1:
+	case pinned.Format < 1:
 		return nil, refuse(0, "this is not a pinned baseline")
+	case err != nil:
+		return nil, refuse(0, "the baseline is damaged: "+err.Error())
 	case len(byPair(pinned.Baselines)) < len(pinned.Baselines):
 		return nil, refuse(0, "an agent has two baselines on one duty")
 	}

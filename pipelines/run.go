@@ -97,7 +97,7 @@ func (e Env) prepare(ctx context.Context, options RunOptions) (*trials, error) {
 	if t.folder, err = e.surveyFolder(ctx, &options, t.key.Files()); err != nil {
 		return nil, err
 	}
-	t.template.AgentVersion, t.template.AgentHash, t.template.Set = options.Version, options.filesHash(), score.NewID(time.Now())
+	t.template.AgentVersion, t.template.AgentHash, t.template.Set = options.Version, options.setupHash(), score.NewID(time.Now())
 	if options.Proxy {
 		t.rules, err = proxy.NewRules(append(append([]string{}, t.model.Origins...), options.SystemHosts...), options.AllowHosts)
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -59,11 +60,15 @@ func (o *RunOptions) locate(path string) string {
 	return filepath.Join(o.dir, path)
 }
 
-// filesHash stands for the files that the command names, so that an edit of a script or a prompt shows even if the
-// version's label stays. A program on PATH is left out: it differs between machines, and is mostly an interpreter.
-func (o *RunOptions) filesHash() string {
+// setupHash stands for the files that the command names and the variables as they are listed, so that an edit shows even
+// if the version's label stays. It leaves out inherited values, which may be secrets, and a program on PATH, which
+// differs between machines and is mostly an interpreter.
+func (o *RunOptions) setupHash() string {
 	const largest = 256 << 20
-	hash, found := sha256.New(), false
+	hash, found := sha256.New(), len(o.Env) > 0
+	for _, setting := range slices.Sorted(slices.Values(o.Env)) {
+		fmt.Fprintf(hash, "%q", setting)
+	}
 	for i, arg := range o.Command {
 		info, err := os.Stat(o.locate(arg))
 		if err != nil || !info.Mode().IsRegular() || info.Size() > largest || i == 0 && filepath.Base(arg) == arg {

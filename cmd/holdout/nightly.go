@@ -106,7 +106,7 @@ func (f *nightlyFlags) show(g *globals, night *compare.Night) error {
 			*compare.Night
 		}{night.Passed(), night}))
 	}
-	text := tell.Text(night.Results, f.output.all) + "\nNight " + night.ID + ": " + tell.Totals(night.Results) + ".\n"
+	text := fmt.Sprintf("%s\nNight %s: %s. %s.\n", tell.Text(night.Results, f.output.all), night.ID, tell.Totals(night.Results), tell.Fidelity(night.Results))
 	if night.Problem != "" {
 		text += "The copy can't be relied on: " + safe(night.Problem) + ".\n"
 	}

@@ -4,10 +4,9 @@ import (
 	"encoding/json"
 	"io"
 	"strconv"
-	"strings"
 	"time"
-	"unicode"
 
+	"holdout/internal/plain"
 	"holdout/schemas"
 	"holdout/schemas/value"
 )
@@ -20,30 +19,10 @@ func printJSON[T any](w io.Writer, v T) error {
 }
 
 // safe spells out the characters that would move the cursor, recolour or reorder a terminal's text.
-func safe(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
-			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
-}
+func safe(text string) string { return plain.Line(text) }
 
 // safeLines is safe for text that keeps its line breaks and tabs.
-func safeLines(text string) string {
-	var out strings.Builder
-	for {
-		at := strings.IndexAny(text, "\n\t")
-		if at < 0 {
-			return out.String() + safe(text)
-		}
-		out.WriteString(safe(text[:at]) + text[at:at+1])
-		text = text[at+1:]
-	}
-}
+func safeLines(text string) string { return plain.Lines(text) }
 
 // timeFlag reads the value of a flag such as --at. Empty text gives the zero time.
 func timeFlag(flag, text string) (time.Time, error) {

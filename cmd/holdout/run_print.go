@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"holdout/internal/compare"
+	"holdout/internal/plain"
 	"holdout/internal/tell"
 	"holdout/schemas"
 	"holdout/schemas/value"
@@ -161,12 +162,7 @@ func describeRight(item *schemas.Item, field string) string {
 // brief spells a value as JSON, so that null, "null" and "" differ.
 func brief(v value.V) string { return safe(clip(string(v.AppendJSON(nil)), 60)) }
 
-func clip(text string, most int) string {
-	if runes := []rune(text); len(runes) > most {
-		return string(runes[:most-1]) + "…"
-	}
-	return text
-}
+func clip(text string, most int) string { return plain.Cut(text, most) }
 
 func printUncovered(w io.Writer, journal []schemas.Action) {
 	const most = 5

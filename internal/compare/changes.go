@@ -13,7 +13,7 @@ import (
 type Change struct {
 	// Part is "agent", "duty", "key" or "copy".
 	Part string `json:"part"`
-	// What is "name", "version", "command" or "files" of an agent; "name" or "file" of a duty; "answers" of a key;
+	// What is "name", "version", "command" or "setup" of an agent; "name" or "file" of a duty; "answers" of a key;
 	// and "model", "data" or "fidelity" of a copy.
 	What   string `json:"what"`
 	Before string `json:"before"`
@@ -25,7 +25,7 @@ func changes(a, b Trial) []Change {
 		{"agent", "name", a.Agent, b.Agent},
 		{"agent", "version", a.Version, b.Version},
 		{"agent", "command", commandLine(a.Command), commandLine(b.Command)},
-		{"agent", "files", a.AgentHash, b.AgentHash},
+		{"agent", "setup", a.AgentHash, b.AgentHash},
 		{"duty", "name", a.Duty, b.Duty},
 		{"duty", "file", a.DutyHash, b.DutyHash},
 		{"key", "answers", a.KeyHash, b.KeyHash},

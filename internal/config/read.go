@@ -21,9 +21,7 @@ type reader struct {
 	c *Config
 }
 
-func set(name string, read settings.Read) settings.Setting {
-	return settings.Setting{Name: name, Read: read}
-}
+var set = settings.Of
 
 func (r *reader) read(root ast.Node) {
 	c, written := r.c, format

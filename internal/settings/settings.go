@@ -33,9 +33,12 @@ type Read func(path string, node ast.Node)
 
 // Setting is a member that a mapping may have.
 type Setting struct {
-	Name string
-	Read Read
+	name string
+	read Read
 }
+
+// Of makes a Setting.
+func Of(name string, read Read) Setting { return Setting{name, read} }
 
 // Decode gives a file's text in UTF-8, with plain line ends.
 func Decode(file string, data []byte) (string, error) {
@@ -90,9 +93,13 @@ func (r *Reader) Problem(path, cause, advice string) *schemas.InputError {
 }
 
 // Refuse notes a problem with a setting.
-func (r *Reader) Refuse(path, cause, advice string) {
-	r.problems = append(r.problems, r.Problem(path, cause, advice))
-}
+func (r *Reader) Refuse(path, cause, advice string) { r.Add(r.Problem(path, cause, advice)) }
+
+// Problems counts those noted so far.
+func (r *Reader) Problems() int { return len(r.problems) }
+
+// Add notes a problem that has its place already.
+func (r *Reader) Add(problem *schemas.InputError) { r.problems = append(r.problems, problem) }
 
 // Check notes an error of a setting's value, if there is one.
 func (r *Reader) Check(path string, err error) {
@@ -103,19 +110,19 @@ func (r *Reader) Check(path string, err error) {
 	}
 }
 
-// place notes where a setting's value starts, and gives the value without its anchor or tag.
-func (r *Reader) place(path string, node ast.Node) ast.Node {
+// Place notes where a setting's value starts, and gives the value without its anchor or tag.
+func (r *Reader) Place(path string, node ast.Node) ast.Node {
 	at := node.GetToken().Position
 	switch node := node.(type) {
 	case *ast.AnchorNode:
 		r.anchors[node.Name.GetToken().Value] = node.Value
-		return r.place(path, node.Value)
+		return r.Place(path, node.Value)
 	case *ast.TagNode:
-		return r.place(path, node.Value)
+		return r.Place(path, node.Value)
 	case *ast.AliasNode:
 		// YAML has no anchor on an alias, so this can't go round in circles.
 		if target := r.anchors[node.Value.GetToken().Value]; target != nil && target.Type() != ast.AliasType && target.Type() != ast.TagType {
-			return r.place(path, target)
+			return r.Place(path, target)
 		}
 	case *ast.LiteralNode:
 		r.Places[path] = schemas.Place{Line: at.Line + 1}
@@ -134,9 +141,9 @@ func (r *Reader) place(path string, node ast.Node) ast.Node {
 func (r *Reader) Mapping(path string, node ast.Node, settings []Setting) map[string]bool {
 	names := make([]string, len(settings))
 	for i, s := range settings {
-		names[i] = s.Name
+		names[i] = s.name
 	}
-	members, ok := r.place(path, node).(*ast.MappingNode)
+	members, ok := r.Place(path, node).(*ast.MappingNode)
 	if !ok {
 		r.Refuse(path, "expected settings such as `"+names[0]+": ...`", "")
 		return nil
@@ -147,12 +154,12 @@ func (r *Reader) Mapping(path string, node ast.Node, settings []Setting) map[str
 		if i := slices.Index(names, name); i >= 0 {
 			seen[name] = true
 			memberPath := strings.TrimPrefix(path+"."+name, ".")
-			settings[i].Read(memberPath, r.place(memberPath, member.Value))
+			settings[i].read(memberPath, r.Place(memberPath, member.Value))
 			continue
 		}
 		seen[suggest.Closest(name, names)] = true
 		at := member.Key.GetToken().Position
-		r.problems = append(r.problems, &schemas.InputError{
+		r.Add(&schemas.InputError{
 			File: r.File, Line: at.Line, Column: at.Column,
 			Cause: fmt.Sprintf("unknown setting %q", name), Advice: suggest.Advice(name, names),
 		})
@@ -172,7 +179,7 @@ func (r *Reader) Each(read Read) Read {
 		}
 		for i, item := range items {
 			itemPath := path + "." + strconv.Itoa(i)
-			read(itemPath, r.place(itemPath, item))
+			read(itemPath, r.Place(itemPath, item))
 		}
 	}
 }

@@ -102,7 +102,7 @@ func (r *Reader) Moment(into *time.Time) Read {
 // Duration reads a length of time, which may start with days or weeks.
 func (r *Reader) Duration(into *time.Duration) Read {
 	return r.Parsed("a length of time such as 90s, 1h30m or 30d", func(text string) bool {
-		d, ok := parseDuration(text)
+		d, ok := ParseDuration(text)
 		*into = d
 		return ok
 	})
@@ -110,7 +110,8 @@ func (r *Reader) Duration(into *time.Duration) Read {
 
 var leadingDays = regexp.MustCompile(`^(\d{1,4})([dw])(.*)$`)
 
-func parseDuration(text string) (time.Duration, bool) {
+// ParseDuration is the parser of Duration.
+func ParseDuration(text string) (time.Duration, bool) {
 	text = strings.ReplaceAll(text, " ", "")
 	var days time.Duration
 	if match := leadingDays.FindStringSubmatch(text); match != nil {

@@ -70,7 +70,7 @@ func Markdown(results []compare.Result, problem string) string {
 		}
 		rows = append(rows, row)
 	}
-	fmt.Fprintf(&out, "%s.\n\n%s", Totals(results), markdown.Table(columns, rows))
+	fmt.Fprintf(&out, "%s. %s.\n\n%s", Totals(results), Fidelity(results), markdown.Table(columns, rows))
 	// Failures come first, since a long summary loses its end.
 	for _, failed := range []bool{true, false} {
 		for _, r := range results {
@@ -88,7 +88,7 @@ func markdownDetails(out *strings.Builder, r compare.Result) {
 		fmt.Fprintf(out, "- Problem: %s\n", markdown.Text(r.Reason))
 	}
 	if r.After.Trials > 0 {
-		fmt.Fprintf(out, "- Before: %s\n- After: %s\n- Fidelity: %s\n", Scores(r.Before.Summary), Scores(r.After.Summary), r.After.Runs[0].DescribeFidelity())
+		fmt.Fprintf(out, "- Before: %s\n- After: %s\n", Scores(r.Before.Summary), Scores(r.After.Summary))
 	}
 	for _, change := range Changes(r.Comparison) {
 		fmt.Fprintf(out, "- Changed: %s\n", markdown.Text(change))

@@ -109,14 +109,14 @@ func Changes(c *compare.Comparison) []string {
 	var lines []string
 	for _, change := range c.Changed {
 		most := 200
-		if slices.Contains([]string{"files", "file", "answers", "model", "data"}, change.What) {
+		if slices.Contains([]string{"setup", "file", "answers", "model", "data"}, change.What) {
 			change.Before, change.After = change.Before[:min(8, len(change.Before))], change.After[:min(8, len(change.After))]
 		}
 		lines = append(lines, fmt.Sprintf("the %s's %s: %s → %s",
 			change.Part, change.What, plain.Cut(cmp.Or(change.Before, "none"), most), plain.Cut(cmp.Or(change.After, "none"), most)))
 	}
 	if len(lines) == 0 {
-		return []string{"nothing on record: the agent's version, command and files, the duty, the key and the copy are the same"}
+		return []string{"nothing on record: the agent's version, command and setup, the duty, the key and the copy are the same"}
 	}
 	return lines
 }
@@ -257,4 +257,15 @@ func reportLines(report string) []string {
 		lines[i] = plain.Cut(strings.TrimSuffix(line, "\r"), 160)
 	}
 	return lines
+}
+
+// Fidelity says how far the copy of the results' later trials was proven.
+func Fidelity(results []compare.Result) string {
+	var all []string
+	for _, r := range results {
+		if r.After.Trials > 0 && !slices.Contains(all, r.After.Runs[0].DescribeFidelity()) {
+			all = append(all, r.After.Runs[0].DescribeFidelity())
+		}
+	}
+	return "The copy's fidelity: " + cmp.Or(strings.Join(all, ", or "), "unknown")
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/token"
 
+	"holdout/internal/settings"
 	"holdout/schemas"
 	"holdout/schemas/value"
 )
@@ -11,20 +12,20 @@ import (
 func (r *reader) readCalls(path string, node ast.Node) {
 	calls := &r.duty.AnswerKey.Calls
 	*calls = []schemas.ToolCall{}
-	r.each(func(path string, node ast.Node) {
+	r.Each(func(path string, node ast.Node) {
 		call := schemas.ToolCall{Arguments: value.Object(nil, nil)}
-		seen := r.mapping(path, node, []setting{
-			{"name", r.text(&call.Name)},
-			{"arguments", func(path string, node ast.Node) {
+		seen := r.Mapping(path, node, []settings.Setting{
+			settings.Of("name", r.Text(&call.Name)),
+			settings.Of("arguments", func(path string, node ast.Node) {
 				if arguments := r.jsonValue(path, node, 0); arguments.Kind() == value.KindObject {
 					call.Arguments = arguments
 				} else if !arguments.IsNil() {
-					r.refuse(path, "expected the arguments by name, such as `{id: 7}`", "")
+					r.Refuse(path, "expected the arguments by name, such as `{id: 7}`", "")
 				}
-			}},
+			}),
 		})
 		if seen != nil && !seen["name"] {
-			r.refuse(path, "has no name", "give that of the tool")
+			r.Refuse(path, "has no name", "give that of the tool")
 		}
 		*calls = append(*calls, call)
 	})(path, node)
@@ -33,7 +34,7 @@ func (r *reader) readCalls(path string, node ast.Node) {
 // jsonValue keeps numbers exact. What JSON wouldn't take for a number, such as 007, is text.
 func (r *reader) jsonValue(path string, node ast.Node, depth int) value.V {
 	if depth > value.MaxDepth {
-		r.refuse(path, "nests too deeply", "")
+		r.Refuse(path, "nests too deeply", "")
 		return value.Null()
 	}
 	switch node := node.(type) {
@@ -62,6 +63,6 @@ func (r *reader) jsonValue(path string, node ast.Node, depth int) value.V {
 		}
 		return object
 	}
-	r.refuse(path, "holds a YAML tag, anchor or alias", "write the value out, in quotes if it is text")
+	r.Refuse(path, "holds a YAML tag, anchor or alias", "write the value out, in quotes if it is text")
 	return value.Null()
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"golang.org/x/text/encoding/unicode"
 
+	"holdout/internal/settings"
 	"holdout/schemas"
 )
 
@@ -138,7 +139,7 @@ func TestFaultyKeys(t *testing.T) {
 
 func TestLengthsOfTime(t *testing.T) {
 	for text, want := range map[string]time.Duration{"90s": 90 * time.Second, "30d": 720 * time.Hour, "1w": 168 * time.Hour, "1d 12h": 36 * time.Hour} {
-		if got, ok := parseDuration(text); !ok || got != want {
+		if got, ok := settings.ParseDuration(text); !ok || got != want {
 			t.Errorf("%s is %v, want %v", text, got, want)
 		}
 	}
