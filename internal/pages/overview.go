@@ -69,9 +69,9 @@ func headline(troubled, duties, notices int) string {
 	case duties == 0:
 		return "No duty has been run yet"
 	case notices > 0:
-		return "No score has fallen, but read the notes below"
+		return "No break in the latest runs, but read the notes below"
 	}
-	return "No score has fallen"
+	return "No break in the latest runs"
 }
 
 func (s *site) dutyCard(group []series, from, to time.Time) (section, []notice) {
