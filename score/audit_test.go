@@ -199,7 +199,7 @@ func TestAuditEqualsAPlainOne(t *testing.T) {
 				changes = append(changes, change)
 			}
 			if w.right != nil {
-				key.entries = append(key.entries, entry{change.Key, change.Before.Items()[:2], [][]value.V{spell(t, w.right).Items()}})
+				key.entries = append(key.entries, entry{entity: key.entity, fields: key.fields, key: change.Key, old: change.Before.Items()[:2], answers: [][]value.V{spell(t, w.right).Items()}})
 			}
 			if outcome := plainVerdict(w, duty.Allow); outcome != "" {
 				want[w.entity+change.Key.String()] = outcome

@@ -193,7 +193,7 @@ func (b *board) audit(t *rapid.T) *schemas.Audit {
 		if !change.Before.Equal(change.After) {
 			changes = append(changes, change)
 		}
-		e := entry{key: id, old: ints(p.before[:2]...)}
+		e := entry{entity: key.entity, fields: key.fields, key: id, old: ints(p.before[:2]...)}
 		for _, right := range p.answers {
 			e.answers = append(e.answers, ints(right[:]...))
 		}
@@ -207,7 +207,7 @@ func (b *board) audit(t *rapid.T) *schemas.Audit {
 	}
 	key.clusters = slices.DeleteFunc(clusters[1:], func(cluster []value.V) bool { return len(cluster) < 2 })
 	for _, a := range b.wanted {
-		key.creations = append(key.creations, creation{key.entity, pieceFields[:1], ints(a)})
+		key.creations = append(key.creations, creation{entity: key.entity, fields: pieceFields[:1], right: ints(a)})
 	}
 	for i, a := range b.made {
 		changes = append(changes, schemas.Change{Entity: "piece", Key: value.Int(int64(1000 + i)), After: value.Object(pieceFields[:1], ints(a))})
