@@ -56,17 +56,38 @@ func Read(file string) ([]Row, error) {
 		case err != nil && len(rows) == 0:
 			return nil, &schemas.InputError{File: file, Line: 1, Cause: "the key's file is empty"}
 		case err != nil:
-			return withoutEmptyColumns(rows), nil //nolint:nilerr // from memory, the only other error is the end
+			return even(file, withoutTitles(rows)) //nolint:nilerr // from memory, the only other error is the end
 		case strings.TrimSpace(strings.Join(cells, "")) == "":
 			continue
 		}
 		line, _ := reader.FieldPos(0)
-		if len(rows) > 0 && len(cells) != len(rows[0].Cells) {
-			cause := fmt.Sprintf("not valid CSV: this row has %d cells, and the first has %d", len(cells), len(rows[0].Cells))
-			return nil, &schemas.InputError{File: file, Line: line, Cause: cause}
-		}
 		rows = append(rows, Row{line, cells})
 	}
+}
+
+// withoutTitles drops Excel's line sep=, and the lines of one cell that stand above the first row of several.
+func withoutTitles(rows []Row) []Row {
+	filled := func(row Row) int {
+		return len(slices.DeleteFunc(slices.Clone(row.Cells), func(cell string) bool { return cell == "" }))
+	}
+	first := slices.IndexFunc(rows, func(row Row) bool { return filled(row) > 1 })
+	// A single word may be a record with nothing but its key, or the header of one column.
+	if slices.ContainsFunc(rows[:max(first, 0)], func(row Row) bool {
+		return !strings.Contains(strings.TrimSpace(row.Cells[0]), " ") && row.Cells[0] != "sep="
+	}) {
+		return rows
+	}
+	return rows[max(first, 0):]
+}
+
+func even(file string, rows []Row) ([]Row, error) {
+	for _, row := range rows {
+		if len(row.Cells) != len(rows[0].Cells) {
+			cause := fmt.Sprintf("not valid CSV: this row has %d cells, and the first has %d", len(row.Cells), len(rows[0].Cells))
+			return nil, &schemas.InputError{File: file, Line: row.Line, Cause: cause, Advice: "quote cells that hold the separator, and delete any remarks above or below the table"}
+		}
+	}
+	return withoutEmptyColumns(rows), nil
 }
 
 // withoutEmptyColumns drops those that a separator at the end of each row makes.
@@ -99,7 +120,7 @@ func load(file string) ([]byte, error) {
 	return data, err
 }
 
-// separator is the one that the first row has most of, outside quotes.
+// separator is the one that the first row with any has most of, outside quotes.
 func separator(data []byte) rune {
 	const candidates = ",;\t|"
 	counts, quoted := map[rune]int{}, false
@@ -107,10 +128,12 @@ func separator(data []byte) rune {
 		if quoted = quoted != (r == '"'); quoted {
 			continue
 		}
-		if r == '\n' {
+		if r == '\n' && len(counts) > 0 {
 			break
 		}
-		counts[r]++
+		if strings.ContainsRune(candidates, r) {
+			counts[r]++
+		}
 	}
 	best := ','
 	for _, r := range candidates {
