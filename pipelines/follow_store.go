@@ -83,6 +83,7 @@ func (s *feedStore) catchUp(ctx context.Context) error {
 			for i := range chunk.Events {
 				s.ids[chunk.Events[i].ID] = struct{}{}
 			}
+			chunk.Release()
 		}
 		s.offsets[span.Partition] = span.To
 	}

@@ -171,7 +171,9 @@ func TestWatchNamesAChangedRule(t *testing.T) {
 	}
 	address := watcher.awaitOutput(t, `Metrics on (\S+)/metrics`)[1]
 	wantParts(t, pageAt(address+"/healthz"), "200 OK", `"watching"`)
-	wantParts(t, pageAt(address+"/metrics"), "\nholdout_watch_dead_letters 1\n", `holdout_watch_drifting{field="priority",operation="update incident"} 1`, "\nholdout_watch_lag_events ")
+	for _, metric := range []string{"dead_letters 1\n", `drifting{field="priority",operation="update incident"} 1`, "lag_events "} {
+		watcher.await(t, metric, func() bool { return strings.Contains(pageAt(address+"/metrics"), "\nholdout_watch_"+metric) })
+	}
 	follower.stop(t)
 	watcher.stop(t)
 	s.checkAgainstReplay(t, heard)
