@@ -116,3 +116,15 @@ func TestTheStarterReadsBackAndSoDoItsComments(t *testing.T) {
 		t.Errorf("%+v, %v\n%s", c, err, filled)
 	}
 }
+
+func TestTextThatWouldBeMisreadIsRefused(t *testing.T) {
+	for text, want := range map[string]string{
+		"trials: 1\nsystem: Caf\xe9\n":       ":2: the file is not UTF-8 text",
+		"\ufefftrials: 1\nsystem: Caf\xe9\n": ":2: the file is not UTF-8 text",
+		"system:\u00a0x\ntrials: 1\n":        "no-break space",
+	} {
+		if _, err := Read(folder(t, text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: %v", text, err)
+		}
+	}
+}

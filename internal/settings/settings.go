@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
@@ -42,11 +43,15 @@ func Of(name string, read Read) Setting { return Setting{name, read} }
 
 // Decode gives a file's text in UTF-8, with plain line ends.
 func Decode(file string, data []byte) (string, error) {
-	data, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
 		return "", &schemas.InputError{File: file, Cause: err.Error(), Advice: "save the file as UTF-8"}
 	}
-	return strings.ReplaceAll(string(data), "\r\n", "\n"), nil
+	text := strings.ReplaceAll(string(data), "\r\n", "\n")
+	if at := slices.IndexFunc(strings.Split(text, "\n"), func(line string) bool { return !utf8.ValidString(line) }); at >= 0 {
+		return "", &schemas.InputError{File: file, Line: at + 1, Cause: "the file is not UTF-8 text", Advice: "save it as UTF-8"}
+	}
+	return text, nil
 }
 
 // Parse gives the one document of a text. ifEmpty is the advice for a text with none.
@@ -59,6 +64,10 @@ func Parse(file, text, ifEmpty string) (*Reader, ast.Node, error) {
 			at := located.GetToken().Position
 			problem.Line, problem.Column, problem.Cause = at.Line, at.Column, "not valid YAML: "+located.GetMessage()
 			problem.Advice = `indent with spaces, and quote text that holds ": " or starts with * or @`
+		}
+		lines := strings.Split(text, "\n")
+		if near := lines[min(len(lines), max(0, problem.Line-1)):min(len(lines), problem.Line+1)]; strings.Contains(strings.Join(near, ""), "\u00a0") {
+			problem.Advice = "it has a no-break space, as text copied from a web page does; type a space in its place"
 		}
 		return nil, nil, problem
 	}
