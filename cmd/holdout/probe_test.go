@@ -73,6 +73,10 @@ func TestProbingAURLThroughAProxy(t *testing.T) {
 	} {
 		wantExit(t, b.command(args...), 2, want)
 	}
+	token := fileWith(t, "token", "\ufeffholdout_TOKEN\r\n")
+	for want, flags := range map[string][]string{"no target is allowed": nil, "allows a whole host": {"--allow", "a.test/api"}, "must be above 0": {"--rate", "0"}} {
+		wantExit(t, b.command(append([]string{"node", "--hub", site.URL, "--token-file", token}, flags...)...), 2, want)
+	}
 	if _, err := os.Stat(b.dir); err == nil {
 		t.Error("a command that failed left a workspace")
 	}

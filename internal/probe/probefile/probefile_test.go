@@ -95,7 +95,7 @@ func FuzzParse(f *testing.F) {
 	f.Add([]byte(target + "probes: [{name: p, ask: &a q, checks: {says: *a}}]"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		suite, err := probefile.Parse("p", data)
-		if _, clear := errors.AsType[*schemas.InputError](err); !clear && (err != nil || len(suite.Probes) == 0) {
+		if _, explained := errors.AsType[*schemas.InputError](err); !explained && (err != nil || len(suite.Probes) == 0) {
 			t.Errorf("%+v, %v", suite, err)
 		}
 	})

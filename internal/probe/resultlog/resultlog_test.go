@@ -38,19 +38,17 @@ func read(t *testing.T, log resultlog.Log, from int64) (ids string, page resultl
 }
 
 func TestBothLogs(t *testing.T) {
-	for name, open := range map[string]func() (resultlog.Log, error){
-		"local": func() (resultlog.Log, error) {
-			return resultlog.Local(filepath.Join(t.TempDir(), "log", "probes.jsonl")), nil
-		},
-		"kafka": func() (resultlog.Log, error) {
-			return resultlog.OnKafka(t.Context(), testkafka.Client(t, testkafka.Brokers(t), broker.Config{}), testkafka.Name())
-		},
-	} {
-		log, err := open()
-		other, otherErr := open()
-		if err != nil || otherErr != nil {
-			t.Fatal(err, otherErr)
+	client := testkafka.Client(t, testkafka.Brokers(t), broker.Config{})
+	local := func() resultlog.Log { return resultlog.Local(filepath.Join(t.TempDir(), "log", "probes.jsonl")) }
+	onKafka := func() resultlog.Log {
+		log, err := resultlog.OnKafka(t.Context(), client, testkafka.Name())
+		if err != nil {
+			t.Fatal(err)
 		}
+		return log
+	}
+	for name, open := range map[string]func() resultlog.Log{"local": local, "kafka": onKafka} {
+		log, other := open(), open()
 		empty, _ := log.ID(t.Context())
 		nothing, _ := read(t, log, 0)
 		add(t, log, "a", "b")
