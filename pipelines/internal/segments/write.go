@@ -64,7 +64,9 @@ func (r *Reader) scan(ctx context.Context, plan *Plan, span ingest.Span, commit 
 		if err != nil {
 			return err
 		}
-		open.add(chunk.Events)
+		if open.add(chunk.Events); !open.hasCalls {
+			chunk.Release() // a draft has copied what it needs
+		}
 		if chunk.Next > from && (open.filled || open.events >= r.Every) {
 			if ours, err := store(chunk.Next); !ours || err != nil {
 				return err
