@@ -83,7 +83,8 @@ func lasting(model *schemas.Model, events []*schemas.Event) []*schemas.Event {
 	reads := map[string]bool{}
 	for i := range model.Operations {
 		op := &model.Operations[i]
-		reads[op.Route] = len(op.Do) == 0 && op.Forward == nil && !slices.ContainsFunc(op.Refuse, func(r schemas.Refusal) bool { return r.When == "true" })
+		unknown := len(op.Let) > 0 && slices.ContainsFunc(op.Refuse, func(r schemas.Refusal) bool { return r.When == "true" })
+		reads[op.Route] = len(op.Do) == 0 && op.Forward == nil && !unknown
 	}
 	partial := slices.ContainsFunc(model.Entities, func(e schemas.Entity) bool { return e.Partial })
 	starts, written := episode.StartsOf(events), map[string]bool{}

@@ -47,6 +47,11 @@ func readFiles(t testing.TB, files ...string) (events []*schemas.Event, sources 
 func copyOfTools(t testing.TB, holdOut float64, files ...string) *toolCopy {
 	t.Helper()
 	events, sources := readFiles(t, files...)
+	return copyOfEvents(t, holdOut, events, sources)
+}
+
+func copyOfEvents(t testing.TB, holdOut float64, events []*schemas.Event, sources []*schemas.Source) *toolCopy {
+	t.Helper()
 	out, err := Run(t.Context(), Input{Sources: sources, Events: sequence(events), HoldOut: holdOut})
 	if err != nil {
 		t.Fatal(err)

@@ -12,8 +12,6 @@ const (
 	OTel      = "otel"
 	Anthropic = "anthropic"
 	OpenAI    = "openai"
-	// Messages is a chat whose first call, if any, is further on.
-	Messages = "messages"
 )
 
 // Each pattern needs bare quotes, so that a table whose cells hold such JSON as text doesn't pass.
@@ -26,7 +24,6 @@ var signs = []struct {
 	{MCP, jsonRPC},
 	{Anthropic, regexp.MustCompile(`"type"\s*:\s*"(?:mcp_)?tool_(?:use|result)"`)},
 	{OpenAI, regexp.MustCompile(`"tool_calls"\s*:\s*\[\s*\{|"tool_call_id"\s*:[^{}]*"role"|"type"\s*:\s*"function_call"|"function_call"\s*:\s*\{`)},
-	{Messages, regexp.MustCompile(`"(?:messages|traj)"\s*:\s*\[\s*\{(?:[^{}"]|"(?:[^"\\]|\\.)*")*?"role"\s*:\s*"(?:system|developer|user|assistant)"|^\[\s*\{\s*"role"\s*:\s*"(?:system|developer|user)"\s*,\s*"content"`)},
 }
 
 var (

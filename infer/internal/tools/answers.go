@@ -22,12 +22,31 @@ func (l *learner) answer(t *tool) schemas.Answer {
 	if !slices.ContainsFunc(t.done, func(c *call) bool { return !c.answer.IsAbsent() }) {
 		return answer
 	}
+	if t.isMixed() {
+		answer.Body = l.mixedTemplate(t)
+		return answer
+	}
 	answer.Body = new(l.template(t, nil))
 	fixed := len(t.effects) == 0 && t.creation == nil && !holds(answer.Body.Value, "body") && len(t.shapes) == 0 && !t.findsOut()
 	if fixed && len(t.arguments()) > 0 && t.goalOf("", func(c *call) (value.V, bool) { return c.args, true }).requests() < 2 {
 		t.doubt("it was seen with only one set of arguments")
 	}
 	return answer
+}
+
+// mixedTemplate shows whichever record the key leads to.
+func (l *learner) mixedTemplate(t *tool) (template *schemas.Template) {
+	for _, s := range slices.Backward(t.shapes) {
+		at := slices.IndexFunc(t.subjects, func(named subject) bool { return named.entity == s.entity })
+		members, ok := l.viewOf(t, s)
+		if at < 0 || !ok {
+			t.doubt("how it shows a record of %s was not explained", s.entity.Name)
+			continue
+		}
+		record := schemas.Expr(t.subjects[at].name)
+		template = &schemas.Template{When: record + " != nil", Value: record, View: l.nameView(s.entity, members), Else: template}
+	}
+	return template
 }
 
 func place(path []string) string { return "$" + strings.Join(append([]string{""}, path...), ".") }

@@ -171,27 +171,34 @@ func (l *learner) learnCreation(t *tool) {
 	if n.key = l.keyRule(t); n.key == "" {
 		t.doubt("the key of a new record of %s was not explained", e.Name)
 	}
-	for _, field := range numbersFirst(e, kept(mapped(e.Fields, func(f schemas.Field) string { return f.Name }), func(name string) bool { return name != e.key() })) {
-		g := t.goalOf(field, func(c *call) (value.V, bool) {
-			v, shown := n.births[c][field]
-			return v, shown || e.Field(field).Optional && len(n.births[c])*2 > len(e.Fields)
-		})
-		g.stored = true
-		expr, support := g.explain()
-		switch named := slices.IndexFunc(t.arguments(), func(argument string) bool { return words.Likeness(argument, field) == 1 }); {
-		case len(g.rows) == 0 && named >= 0:
-			expr = dot("body", t.arguments()[named])
-		case len(g.rows) == 0, expr == "absent":
-			continue
-		case expr == "":
-			if expr = explain.RandomLike(g.want, explain.NewBits(len(g.want), func(int) bool { return true })); expr == "" {
-				t.doubt("the value that it gives %s.%s was not explained", e.Name, field)
-				continue
-			}
-			l.model.Entity(e.Name).Field(field).Unforeseeable = true
-		}
-		n.set = append(n.set, &effect{entity: e, field: field, value: expr, support: support})
+	fields := kept(mapped(e.Fields, func(f schemas.Field) string { return f.Name }), func(name string) bool { return name != e.key() })
+	for _, field := range t.inTurn(numbersFirst(e, fields), func(field string) schemas.Expr { return l.learnBorn(t, field) }) {
+		t.doubt("the value that it gives %s.%s was not explained", e.Name, field)
 	}
+}
+
+// learnBorn explains one field of a new record. One that no answer showed takes the argument of its name.
+func (l *learner) learnBorn(t *tool, field string) schemas.Expr {
+	n, e := t.creation, t.creation.entity
+	g := t.goalOf(field, func(c *call) (value.V, bool) {
+		v, shown := n.births[c][field]
+		return v, shown || e.Field(field).Optional && len(n.births[c])*2 > len(e.Fields)
+	})
+	g.stored = true
+	expr, support := g.explain()
+	switch named := slices.IndexFunc(t.arguments(), func(argument string) bool { return words.Likeness(argument, field) == 1 }); {
+	case len(g.rows) == 0 && named >= 0:
+		expr = dot("body", t.arguments()[named])
+	case len(g.rows) == 0, expr == "absent":
+		return "absent"
+	case expr == "":
+		if expr = explain.RandomLike(g.want, explain.NewBits(len(g.want), func(int) bool { return true })); expr == "" {
+			return ""
+		}
+		l.model.Entity(e.Name).Field(field).Unforeseeable = true
+	}
+	n.set = append(n.set, &effect{entity: e, field: field, value: expr, support: support})
+	return expr
 }
 
 var numbered = regexp.MustCompile(`^(.*?)(\d+)$`)

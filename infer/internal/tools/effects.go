@@ -3,6 +3,7 @@ package tools
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"holdout/infer/internal/words"
 	"holdout/internal/table"
@@ -93,18 +94,20 @@ func (l *learner) learnShown(t *tool) {
 			t.doubt("which records of %s it changes was not explained", s.entity.Name)
 			continue
 		}
-		for _, field := range numbersFirst(s.entity, append(slices.Clip(t.direct[s]), t.echoed(s)...)) {
+		left := t.inTurn(numbersFirst(s.entity, append(slices.Clip(t.direct[s]), t.echoed(s)...)), func(field string) schemas.Expr {
 			g := t.goalOf(field, func(c *call) (value.V, bool) {
 				seen, ok := c.sighting(s)
 				return typed(s.entity, field, c.after.field(s.entity, seen.key, field)), ok && c.before.has(s.entity, seen.key)
 			})
 			g.stored, g.old = true, t.pool.evaluate(dot(target.Expr, field), 0.6)
 			expr, support := g.explain()
-			if expr == "" {
-				t.doubt("the value that it gives %s.%s was not explained", s.entity.Name, field)
-			} else if expr != g.old.Expr {
+			if expr != "" && expr != g.old.Expr {
 				t.effects = append(t.effects, &effect{target: target.Expr, entity: s.entity, field: field, value: clearing(expr), support: support, shown: true})
 			}
+			return expr
+		})
+		for _, field := range left {
+			t.doubt("the value that it gives %s.%s was not explained", s.entity.Name, field)
 		}
 	}
 	t.sortAlike()
@@ -167,4 +170,27 @@ func (t *tool) echoed(s *shape) (fields []string) {
 		}
 	}
 	return fields
+}
+
+// inTurn explains fields, and gives those that it couldn't. A list that is built for one field may be what another
+// sums up, so those that fail get a second try.
+func (t *tool) inTurn(fields []string, explain func(field string) schemas.Expr) (left []string) {
+	var built []schemas.Expr
+	for _, field := range fields {
+		switch expr := explain(field); {
+		case expr == "":
+			left = append(left, field)
+		case strings.HasPrefix(string(expr), "map("):
+			built = append(built, expr)
+		}
+	}
+	if len(left) == 0 || len(built) == 0 {
+		return left
+	}
+	for _, expr := range built {
+		list := t.pool.add(expr, 1.5, nil)
+		t.pool.lift(func(other *term) bool { return other == list })
+	}
+	t.pool.conditions = nil
+	return kept(left, func(field string) bool { return explain(field) == "" })
 }

@@ -106,47 +106,6 @@ func (l *learner) forgetLateRows() {
 	}
 }
 
-// areEpisodes asks whether a conversation finds a field as the one before left it, or as it was at first. With
-// no evidence, several conversations beside an export are episodes.
-func (l *learner) areEpisodes() bool {
-	type trace struct {
-		first, last  value.V
-		conversation string
-	}
-	traces, conversations := map[cell]*trace{}, map[string]bool{}
-	restarts, carries := 0, 0
-	see := func(c *call, where cell, exported, shown value.V) {
-		t := traces[where]
-		if t == nil {
-			t = &trace{first: exported, conversation: c.Episode}
-			if traces[where] = t; exported.IsAbsent() {
-				t.first = shown
-			}
-		}
-		if t.conversation != c.Episode && !agree(t.first, t.last) && agree(shown, t.first) {
-			restarts++
-		} else if t.conversation != c.Episode && !agree(t.first, t.last) && agree(shown, t.last) && !slices.ContainsFunc(c.args.Items(), shown.Equal) {
-			carries++
-		}
-		t.last, t.conversation = shown, c.Episode
-	}
-	for _, c := range l.calls {
-		conversations[c.Episode] = true
-		for _, s := range c.sightings {
-			for _, m := range s.shown() {
-				see(c, cell{s.id(), m.field}, s.entity.records[s.key.Key()].Get(m.field), m.value)
-			}
-		}
-		if len(c.sightings) == 0 && !c.failed && len(c.answer.Names()) > 2 && len(c.args.Names()) > 0 {
-			see(c, cell{recordID{key: c.args.Key()}, c.tool.name}, value.Absent(), c.answer)
-		}
-	}
-	if restarts+carries > 0 {
-		return restarts > carries
-	}
-	return len(conversations) > 1 && slices.ContainsFunc(l.Rows, func(row *schemas.Event) bool { return row.Source.Kind == schemas.SourceExport })
-}
-
 // addShownFields stores the members that whole records show beside their exported fields, if they come and go.
 // The others are left to be explained.
 func (l *learner) addShownFields() {

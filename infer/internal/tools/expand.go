@@ -115,7 +115,7 @@ func (p *pool) expandList(t *term) {
 // lookUp adds the entry of an object, or the item of a list, that a key leads to in every example.
 func (p *pool) lookUp(in, key *term) {
 	if key.Cost > maxKeyCost || key.entity != nil || key.kind != value.KindText && key.kind != value.KindNumber && key.kind != value.KindTime ||
-		in.kind < value.KindList || in.entity != nil || in.pool != p && key.pool != p || holds(key.Expr, in.Expr) {
+		in.kind < value.KindList || in.entity != nil || in.pool != p && key.pool != p || in == p.list || holds(key.Expr, in.Expr) {
 		return
 	}
 	if in.kind == value.KindObject {
@@ -125,11 +125,17 @@ func (p *pool) lookUp(in, key *term) {
 		return
 	}
 	for _, name := range namesOf(itemsOf(in.values[:1])) {
-		found := p.always(key, func(i int, v value.V) bool {
+		there := func(i int, v value.V) bool {
 			return slices.ContainsFunc(p.value(in, i).Items(), func(item value.V) bool { return item.Get(name).Equal(v) })
-		})
-		if found && !holds(key.Expr, "#") {
-			p.derive(in, key, fn("find", this, dot("#", name)+" == "+that), 0.5+key.Cost*0.5, in.name).by = name
+		}
+		step := fn("find", this, dot("#", name)+" == "+that)
+		switch {
+		case holds(key.Expr, "#"):
+		case p.always(key, there):
+			p.derive(in, key, step, 0.5+key.Cost*0.5, in.name).by = name
+		case key.sent && key.name == name && in.Cost <= 2:
+			// What is sent may be new to the list, or there already.
+			p.derive(in, key, step, 1.5+key.Cost*0.5, in.name).key = nil
 		}
 	}
 }

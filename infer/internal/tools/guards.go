@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -25,7 +26,7 @@ const maxChoices = 8
 
 // guards lists them in the order in which a system would likely check. Used is the text of the operation.
 func (l *learner) guards(t *tool, used schemas.Expr) []guard {
-	guards := t.subjectGuards(used)
+	guards := append(t.pool.memberGuards(), t.subjectGuards(used)...)
 	if len(t.effects) > 0 || t.creation != nil {
 		guards = slices.Concat(guards, t.stateGuards(), t.argumentGuards(), t.pool.twinGuards())
 	}
@@ -58,6 +59,10 @@ func (l *learner) guards(t *tool, used schemas.Expr) []guard {
 func (t *tool) subjectGuards(used schemas.Expr) (guards []guard) {
 	if s := t.search; s != nil && s.anyCase != "" {
 		guards = append(guards, guard{when: fn("len", s.anyCase) + " != " + fn("len", schemas.Expr(s.name)), about: "letter case made a difference"})
+	}
+	if t.isMixed() {
+		all := mapped(kept(t.subjects, func(s subject) bool { return s.argument != "" }), func(s subject) schemas.Expr { return schemas.Expr(s.name) + " == nil" })
+		return []guard{{when: cmp.Or(explain.And(all...), "true"), about: "the key was of no record of the kinds seen"}}
 	}
 	for _, s := range t.subjects {
 		missing := guard{when: schemas.Expr(s.name) + " == nil", about: "there was no such record of " + s.entity.Name}
@@ -131,6 +136,17 @@ func (t *tool) argumentGuards() (guards []guard) {
 	return guards
 }
 
+// memberGuards keep a member that was never seen inside an argument from being ignored.
+func (p *pool) memberGuards() (guards []guard) {
+	for _, t := range p.terms {
+		if t.sent && t.kind == value.KindObject && t.Expr != "body" && !isKeyed(t.values) {
+			known := lang.Literal(value.List(mapped(namesOf(t.values), value.Text)...))
+			guards = append(guards, guard{fn("without", fn("keys", t.Expr), known) + " != []", t.name + " had this member", t.Expr})
+		}
+	}
+	return guards
+}
+
 // twinGuards want two keys of like names to differ, as an old and a new one do.
 func (p *pool) twinGuards() (guards []guard) {
 	keys := kept(p.terms, func(t *term) bool {
@@ -191,7 +207,7 @@ func (p *pool) flagsOf(t *term) []string {
 // loopGuards are the lookups' guards for every item of a list that was sent. An item may not be named more often
 // than it is there.
 func (p *pool) loopGuards(used schemas.Expr) (guards []guard) {
-	for _, g := range append(p.twinGuards(), p.lookupGuards(used)...) {
+	for _, g := range slices.Concat(p.memberGuards(), p.twinGuards(), p.lookupGuards(used)) {
 		culprits := fn("compact", p.over("map", g.when+" ? "+g.culprit+" : nil"))
 		guards = append(guards, guard{p.over("any", g.when), g.about, fn("first", culprits)})
 	}

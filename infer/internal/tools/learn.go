@@ -88,6 +88,8 @@ type tool struct {
 	// doubts say why no call of the tool can be answered.
 	doubts      []string
 	unseenDoubt string
+	// idle means that the tool may write, but nothing was seen to change.
+	idle bool
 }
 
 // Learn gives a model with an operation for each tool.

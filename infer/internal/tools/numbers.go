@@ -56,6 +56,8 @@ func (g goal) operands() (operands []operand) {
 type arithmetic struct {
 	goal
 	wanted []float64
+	// varied counts the different wanted values.
+	varied int
 	bits   float64
 	best   guess
 	// amount is the part of the best guess that is worth keeping for other goals.
@@ -95,7 +97,7 @@ func (g goal) number() guess {
 	if g.parent == nil {
 		g.lift(func(list *term) bool { return list.Cost <= 3.6 })
 	}
-	a := &arithmetic{goal: g, wanted: mapped(g.want, float), bits: g.evidence()}
+	a := &arithmetic{goal: g, wanted: mapped(g.want, float), varied: len(distinct(g.want)), bits: g.evidence()}
 	operands := g.operands()
 	for i, x := range operands {
 		a.unary(x)
@@ -126,9 +128,13 @@ func (a *arithmetic) unary(x operand) {
 	a.offer(x.Cost+1, 0, func(i int) float64 { return x.values[i] }, func() (schemas.Expr, schemas.Expr) { return x.Expr, "" })
 	a.offer(x.Cost+1.5, 0, func(i int) float64 { return math.Abs(x.values[i]) }, func() (schemas.Expr, schemas.Expr) { return fn("abs", x.Expr), "" })
 	at := len(a.wanted) / 2
-	step, varied := round(a.wanted[at]-x.values[at], 2), len(distinct(a.want))
+	step, varied := round(a.wanted[at]-x.values[at], 2), a.varied
 	if step != 0 && (varied >= 3 || math.Abs(step) == 1 && x.Cost < 1 || varied == 2 && x.Cost <= 2) {
-		a.offer(x.Cost+2.5, 0, func(i int) float64 { return x.values[i] + step }, func() (schemas.Expr, schemas.Expr) {
+		cost := x.Cost + 2.5
+		if math.Abs(step) == 1 && x.Cost < 1 { // a counter, even if it was only seen to leave zero
+			cost = 1.5
+		}
+		a.offer(cost, 0, func(i int) float64 { return x.values[i] + step }, func() (schemas.Expr, schemas.Expr) {
 			return binary(x.Expr, map[bool]schemas.Expr{true: "+", false: "-"}[step > 0], spellFloat(math.Abs(step))), ""
 		})
 	}
@@ -180,8 +186,17 @@ func (a *arithmetic) pair(x, y operand, ordered bool) {
 	a.offer(cost+2, bits+4, func(i int) float64 { return max(0, x.values[i]-y.values[i]) }, func() (schemas.Expr, schemas.Expr) {
 		return fn("max", "0", binary(x.Expr, "-", y.Expr)), ""
 	})
-	if len(a.wanted) < 4 || x.Cost+y.Cost > 6 {
+	if a.varied < 2 || len(a.wanted) < 3 || x.Cost+y.Cost > 6 {
 		return
+	}
+	gap := operand{values: make([]float64, len(a.wanted))}
+	for i := range gap.values {
+		gap.values[i] = x.values[i] - y.values[i]
+	}
+	if rate := a.factor(func(i int) float64 { return a.wanted[i] }, gap); rate > 0 {
+		a.offer(cost+3, bits+3, func(i int) float64 { return rate * gap.values[i] }, func() (schemas.Expr, schemas.Expr) {
+			return whole(binary(binary(x.Expr, "-", y.Expr), "*", spellFloat(rate)))
+		})
 	}
 	factor := a.factor(func(i int) float64 { return a.wanted[i] - x.values[i] }, y)
 	a.offer(cost+4, bits+15, func(i int) float64 { return x.values[i] + factor*y.values[i] }, func() (schemas.Expr, schemas.Expr) {

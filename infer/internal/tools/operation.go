@@ -33,6 +33,8 @@ func (l *learner) operation(t *tool) schemas.Operation {
 	}
 	if len(t.doubts) > 0 {
 		l.disown(&op, strings.Join(t.doubts, "; "))
+	} else if t.idle {
+		l.warn(t.name, "no effect of it was found, so on the copy it changes nothing")
 	}
 	if t.creation != nil && t.creation.key == "" {
 		op.Let, op.Do, op.Answer.Body, op.Refuse = op.Let[:subjects], nil, nil, op.Refuse[len(op.Refuse)-1:]
@@ -154,7 +156,9 @@ func eachInTemplate(t *schemas.Template, visit func(*schemas.Expr)) {
 	if t == nil {
 		return
 	}
+	visit(&t.When)
 	visit(&t.Value)
+	eachInTemplate(t.Else, visit)
 	for i := range t.Object {
 		eachInTemplate(&t.Object[i].Template, visit)
 	}

@@ -29,7 +29,7 @@ func (l *learner) refusals(t *tool, guards []guard, params []schemas.Param) (ref
 	}
 	if unexplained*5 > len(t.calls) {
 		t.doubt("%d of its %d calls were refused for reasons that were not explained", unexplained, len(t.calls))
-	} else if unexplained > 0 {
+	} else if unexplained > 0 && len(t.doubts) == 0 {
 		l.warn(t.name, "%d of its %d calls were refused for reasons that were not explained; the copy accepts such calls", unexplained, len(t.calls))
 	}
 	return refusals

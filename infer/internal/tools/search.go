@@ -152,29 +152,44 @@ func (l *learner) testOf(t *tool, e *entity, argument string, hits []hit) (best 
 		records = append(records, l.cache.Eval(fn("fields", fn("get", lang.Quote(e.Name), lang.Literal(h.keys[0]))), h.scope).V)
 	}
 	fewest := 0
+	var candidates []test
 	for _, path := range pathsOf(records, nil) {
-		for _, candidate := range testsOn(path, sent, at(records[0], path), words.Likeness(argument, path[len(path)-1])) {
-			passes := func(h hit) bool {
-				return l.cache.Eval(fn("all", fn("get", lang.Quote(e.Name), "keys_"), candidate.expr), h.scope.With("keys_", lang.Plain(value.List(h.keys...)))).IsTrue()
-			}
-			if !every(hits, passes) {
-				continue
-			}
-			size := 0
-			for _, h := range hits {
-				n, _ := l.cache.Eval(fn("count", fn("records", lang.Quote(e.Name)), candidate.expr), h.scope).Int()
-				size += int(n)
-			}
-			chooses := size < len(hits)*len(hits[0].scope.State.Records(e.live)) || candidate.cost < 0
-			if chooses && (!ok || size < fewest || size == fewest && candidate.cost < best.cost) {
-				best, fewest, ok = candidate, size, true
-			}
+		sample := slices.IndexFunc(records, func(record value.V) bool { return !lang.Blank(at(record, path)) })
+		candidates = append(candidates, testsOn(path, sent, at(records[max(0, sample)], path), words.Likeness(argument, path[len(path)-1]))...)
+	}
+	for _, candidate := range append(candidates, anyOf(candidates)...) {
+		passes := func(h hit) bool {
+			return l.cache.Eval(fn("all", fn("get", lang.Quote(e.Name), "keys_"), candidate.expr), h.scope.With("keys_", lang.Plain(value.List(h.keys...)))).IsTrue()
+		}
+		if !every(hits, passes) {
+			continue
+		}
+		size := 0
+		for _, h := range hits {
+			n, _ := l.cache.Eval(fn("count", fn("records", lang.Quote(e.Name)), candidate.expr), h.scope).Int()
+			size += int(n)
+		}
+		chooses := size < len(hits)*len(hits[0].scope.State.Records(e.live)) || candidate.cost < 0
+		if chooses && (!ok || size < fewest || size == fewest && candidate.cost < best.cost) {
+			best, fewest, ok = candidate, size, true
 		}
 	}
 	if ok && slices.ContainsFunc(t.done, func(c *call) bool { return c.args.Get(argument).IsNil() }) {
 		best.expr, best.anyCase = sent+" == nil || "+best.expr, sent+" == nil || "+best.anyCase
 	}
 	return best, ok
+}
+
+// anyOf gives the tests that look for words in either of two fields.
+func anyOf(tests []test) (pairs []test) {
+	tests = kept(tests, func(t test) bool { return holds(t.expr, " contains ") })
+	for i, a := range tests[:min(len(tests), 12)] {
+		for _, b := range tests[:i] {
+			either := b.expr + " || " + a.expr
+			pairs = append(pairs, test{either, either, a.cost + b.cost})
+		}
+	}
+	return pairs
 }
 
 // testsOn gives the tests of one place in a record, given a sample of it and how alike the two are named.

@@ -1,8 +1,10 @@
 package tools
 
 import (
+	"cmp"
 	"slices"
 
+	"holdout/internal/twin/lang"
 	"holdout/schemas"
 	"holdout/schemas/value"
 )
@@ -21,17 +23,27 @@ func (g goal) selected() guess {
 		if places == nil {
 			continue
 		}
-		chosen := g.chosen(q, places)
-		if chosen.Expr == "" {
-			continue
-		}
-		if whole := g.try(chosen.Expr, chosen.Cost); whole.Expr != "" {
-			return whole
-		}
-		if q = g.loop(g.evaluate(chosen.Expr, chosen.Cost), ""); q != nil {
-			if item := g.inside(q, samePlace).solve(); item.Expr != "" {
-				return g.try(q.over("map", item.Expr), chosen.Cost+item.Cost)
+		for _, chosen := range g.choices(q, places) {
+			if found := g.madeOf(chosen); found.Expr != "" {
+				return found
 			}
+		}
+	}
+	return guess{}
+}
+
+// madeOf explains a list as another one, or as made of its items.
+func (g goal) madeOf(list guess) guess {
+	if whole := g.try(list.Expr, list.Cost); whole.Expr != "" || g.wantsKeys() {
+		return whole
+	}
+	chosen := g.evaluate(list.Expr, list.Cost)
+	if !g.always(func(want value.V, row int) bool { return len(want.Items()) == len(chosen.values[row].Items()) }) {
+		return guess{}
+	}
+	if q := g.loop(chosen, ""); q != nil {
+		if item := g.inside(q, samePlace).solve(); item.Expr != "" {
+			return g.try(q.over("map", item.Expr), list.Cost+item.Cost)
 		}
 	}
 	return guess{}
@@ -68,47 +80,53 @@ func (g goal) identify(q *pool) map[int]int {
 	return nil
 }
 
-// chosen gives the loop's list with only the wanted items, in their order.
-func (g goal) chosen(q *pool, places map[int]int) guess {
+// choices gives ways to have only the wanted items of a loop's list, in their order.
+func (g goal) choices(q *pool, places map[int]int) (choices []guess) {
 	all := g.inside(q, func(want value.V, _, _ int) (value.V, bool) { return want, true }).rows
 	wanted := func(row int) bool { _, ok := places[row]; return ok }
 	yes, no := kept(all, wanted), kept(all, func(row int) bool { return !wanted(row) })
-	list := q.list.Guess
-	if len(no) > 0 {
-		when := q.condition(yes, no, 0)
-		if when.Expr == "" {
-			return when
+	if len(no) == 0 {
+		return q.orders(q.list.Guess, yes, places)
+	}
+	if when := q.condition(yes, no, 0); when.Expr != "" {
+		choices = q.orders(guess{Expr: q.over("filter", when.Expr), Cost: q.list.Cost + when.Cost}, yes, places)
+	}
+	longest := value.Int(int64(slices.Max(mapped(g.want, func(want value.V) int { return len(want.Items()) }))))
+	limits := []schemas.Expr{lang.Literal(longest)}
+	for _, t := range kept(g.visible(), func(t *term) bool { return t.sent && t.kind == value.KindNumber }) {
+		unlimited := g.only(func(_ value.V, row int) bool { return g.value(t, row).IsNil() })
+		limit := t.Expr
+		if len(unlimited.rows) > 0 {
+			limit += " ?? " + lang.Literal(value.Int(int64(slices.Max(mapped(unlimited.want, func(want value.V) int { return len(want.Items()) })))))
 		}
-		list = guess{Expr: q.over("filter", when.Expr), Cost: list.Cost + when.Cost}
+		limits = slices.Insert(limits, 0, limit)
 	}
-	// ordered reports whether a stable sort by a comparison of two examples would give the wanted order.
-	ordered := func(compare func(a, b int) int) bool {
-		sorted := slices.Clone(yes)
-		slices.SortStableFunc(sorted, func(a, b int) int {
-			if q.owners[a] != q.owners[b] {
-				return q.owners[a] - q.owners[b]
-			}
-			return compare(a, b)
-		})
-		return slices.IsSortedFunc(sorted, func(a, b int) int {
-			if q.owners[a] != q.owners[b] {
-				return q.owners[a] - q.owners[b]
-			}
-			return places[a] - places[b]
-		})
+	for _, ordered := range q.orders(q.list.Guess, yes, places) {
+		for _, limit := range limits {
+			choices = append(choices, guess{Expr: fn("take", ordered.Expr, limit), Cost: ordered.Cost + 2})
+		}
 	}
-	if ordered(func(_, _ int) int { return 0 }) {
-		return list
+	return choices
+}
+
+// orders gives the first few ways to sort a list that put the loop's examples in their places.
+func (p *pool) orders(list guess, rows []int, places map[int]int) (orders []guess) {
+	fits := func(compare func(a, b int) int) bool {
+		sorted := slices.Clone(rows)
+		slices.SortStableFunc(sorted, func(a, b int) int { return cmp.Or(p.owners[a]-p.owners[b], compare(a, b)) })
+		return slices.IsSortedFunc(sorted, func(a, b int) int { return cmp.Or(p.owners[a]-p.owners[b], places[a]-places[b]) })
 	}
-	sorter := *q
+	if fits(func(_, _ int) int { return 0 }) {
+		orders = append(orders, list)
+	}
+	sorter := *p
 	sorter.list = &term{Guess: list}
-	for _, t := range q.terms {
+	for _, t := range p.terms {
 		for i, word := range [][]schemas.Expr{nil, {`"desc"`}} {
-			direction := 1 - 2*i
-			if t.kind < value.KindList && ordered(func(a, b int) int { return direction * value.Compare(t.values[a], t.values[b]) }) {
-				return guess{Expr: sorter.over("sortBy", t.Expr, word...), Cost: list.Cost + t.Cost}
+			if t.kind < value.KindList && len(orders) < 4 && fits(func(a, b int) int { return (1 - 2*i) * value.Compare(t.values[a], t.values[b]) }) {
+				orders = append(orders, guess{Expr: sorter.over("sortBy", t.Expr, word...), Cost: list.Cost + t.Cost})
 			}
 		}
 	}
-	return guess{}
+	return orders
 }

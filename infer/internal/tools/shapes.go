@@ -14,6 +14,8 @@ type shape struct {
 	path    []string
 	entity  *entity
 	objects []value.V
+	// form, if set, lists the members that tell these objects from others in the same place.
+	form value.V
 	// fields has the field that each member shows.
 	fields map[string]string
 	score  int
@@ -108,6 +110,10 @@ func (l *learner) findShapes() {
 			t.shapes = nil
 			eachPlace(mapped(t.done, func(c *call) value.V { return c.answer }), nil, func(path []string, objects []value.V) []string {
 				s := l.bestShape(objects)
+				if mixed := l.mixedShapes(objects); len(path) == 0 && len(mixed) > 0 {
+					t.shapes = mixed
+					return nil
+				}
 				if s == nil {
 					return namesOf(objects)
 				}
@@ -124,6 +130,29 @@ func (l *learner) findShapes() {
 	l.dropFalseFields()
 	l.findSightings()
 }
+
+// mixedShapes gives a shape for each entity if the objects are whole records of several.
+func (l *learner) mixedShapes(objects []value.V) (shapes []*shape) {
+	forms := distinct(mapped(objects, formOf))
+	if len(forms) < 2 || len(forms) > maxChoices {
+		return nil
+	}
+	for _, form := range forms {
+		s := l.bestShape(kept(objects, func(object value.V) bool { return formOf(object).Equal(form) }))
+		if s == nil || !s.whole() || slices.ContainsFunc(shapes, func(other *shape) bool { return other.entity == s.entity }) {
+			return nil
+		}
+		s.form, shapes = form, append(shapes, s)
+	}
+	return shapes
+}
+
+func formOf(object value.V) value.V {
+	return value.List(mapped(slices.Sorted(slices.Values(object.Names())), value.Text)...)
+}
+
+// isMixed reports whether a tool shows a record of one entity or of another, as its key has it.
+func (t *tool) isMixed() bool { return len(t.shapes) > 0 && !t.shapes[0].form.IsAbsent() }
 
 func (l *learner) bestShape(objects []value.V) (best *shape) {
 	names, sample := namesOf(objects), explain.Spread(objects, 60)
@@ -215,7 +244,9 @@ func (l *learner) findSightings() {
 			key := s.memberOf(s.entity.key())
 			for _, c := range t.done {
 				for _, object := range gather(c.answer, s.path) {
-					c.sightings = append(c.sightings, sighting{s, object.Get(key), object})
+					if s.form.IsAbsent() || s.form.Equal(formOf(object)) {
+						c.sightings = append(c.sightings, sighting{s, object.Get(key), object})
+					}
 				}
 			}
 		}

@@ -140,11 +140,11 @@ func (g goal) solve() guess {
 		if built = g.text(direct.Expr != ""); built.Expr != "" && direct.Expr == "" {
 			return built // a text that repeats the request is no constant
 		}
+	case every(set, is(value.KindObject)) && (direct.Expr == "" || g.old != nil):
+		built = g.object() // the request may spell out what some record happens to hold too
 	case direct.Expr != "":
 	case every(set, is(value.KindNumber)):
 		built = cheapest(g.number(), g.clock())
-	case every(set, is(value.KindObject)):
-		built = g.object()
 	case every(set, is(value.KindList)):
 		built = g.list()
 	}
@@ -163,6 +163,7 @@ func (g goal) direct() (best guess) {
 		return cheapest(best, g.constant())
 	}
 	affordable := 3 + g.evidence()
+	unvarying := len(g.rows) >= 3 && g.want[0].IsScalar() && every(g.want, g.want[0].Equal) && g.requests() >= 3
 	for _, t := range g.visible() {
 		if best.Expr != "" && t.Cost > best.Cost+1 {
 			break
@@ -176,6 +177,9 @@ func (g goal) direct() (best guess) {
 		}
 		if found := g.withDefault(t); found.Expr != "" {
 			found.Cost -= 0.7 * words.Likeness(g.name, t.name)
+			if unvarying && !t.sent { // a constant is likelier than a field that happens to hold it
+				found.Cost += 2
+			}
 			best = cheapest(best, found)
 		}
 	}
@@ -289,6 +293,7 @@ func (g goal) partings() []func(want value.V, row int) bool {
 			}
 		}
 	}
+	partings = append(partings, g.partFits()...)
 	if first := g.want[0]; !first.IsScalar() {
 		partings = append(partings, func(want value.V, _ int) bool {
 			return want.Kind() == first.Kind() && len(want.Items()) == len(first.Items())
@@ -299,6 +304,33 @@ func (g goal) partings() []func(want value.V, row int) bool {
 		if len(choices) <= 3 && len(g.rows) >= 3*len(choices) {
 			partings = append(partings, func(_ value.V, row int) bool { return g.value(t, row).Equal(choices[0]) })
 		}
+	}
+	return partings
+}
+
+// partFits parts the examples by whether one of the two terms that fit the most of them does. Where both fit, an
+// example says nothing about the condition, so each is also tried the other way round.
+func (g goal) partFits() (partings []func(want value.V, row int) bool) {
+	if !g.want[0].IsScalar() || len(distinct(g.want)) < 4 {
+		return nil
+	}
+	open := g
+	var fitting []*term
+	for range 2 {
+		var best *term
+		most := 1
+		for _, t := range g.visible() {
+			if n := len(open.only(func(want value.V, row int) bool { return t.entity == nil && agree(want, g.value(t, row)) }).rows); n > most {
+				best, most = t, n
+			}
+		}
+		if best == nil {
+			break
+		}
+		fitting, open = append(fitting, best), open.only(func(want value.V, row int) bool { return !agree(want, g.value(best, row)) })
+	}
+	for _, t := range fitting {
+		partings = append(partings, func(want value.V, row int) bool { return agree(want, g.value(t, row)) })
 	}
 	return partings
 }

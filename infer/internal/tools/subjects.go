@@ -54,10 +54,13 @@ func (t *tool) arguments() []string {
 // findSubjects names the records whose keys are arguments, those that a search finds, and those that they point at.
 func (l *learner) findSubjects(t *tool) {
 	for _, argument := range t.arguments() {
-		if e := l.namedBy(t, argument); e != nil {
+		for _, e := range l.entitiesOf(t, argument) {
 			name := t.define(singular(e.Name), fn("get", lang.Quote(e.Name), dot("body", argument)))
 			t.subjects = append(t.subjects, subject{name, e, argument, 1})
 		}
+	}
+	if t.isMixed() {
+		return
 	}
 	l.findSearch(t)
 	for _, s := range t.subjects {
@@ -68,6 +71,15 @@ func (l *learner) findSubjects(t *tool) {
 			}
 		}
 	}
+}
+
+func (l *learner) entitiesOf(t *tool, argument string) []*entity {
+	if t.isMixed() && every(t.done, func(c *call) bool {
+		return len(c.sightings) > 0 && c.sightings[0].key.Key() == c.args.Get(argument).Key()
+	}) {
+		return mapped(t.shapes, func(s *shape) *entity { return s.entity })
+	}
+	return kept([]*entity{l.namedBy(t, argument)}, func(e *entity) bool { return e != nil })
 }
 
 // namedBy gives the entity whose keys an argument holds, in the calls that succeeded.
@@ -96,6 +108,9 @@ func (l *learner) fillPool(t *tool) {
 	limit := 200
 	if !t.writes && t.creation == nil && slices.ContainsFunc(t.shapes, (*shape).whole) {
 		limit = 40
+	}
+	if t.isMixed() {
+		limit = 200
 	}
 	if t.search != nil || len(t.subjects) == 0 && t.creation == nil {
 		limit = min(limit, 60)

@@ -71,6 +71,9 @@ func wordAt(text, word string) int {
 // in all, each figure is a goal of its own.
 func (g goal) sentence() guess {
 	texts := mapped(g.want, value.V.String)
+	if slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, hole) }) {
+		return guess{}
+	}
 	var fillers []guess
 	for _, t := range g.pieces() {
 		values := mapped(g.rows, func(row int) value.V { return g.value(t, row) })

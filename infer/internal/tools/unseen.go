@@ -306,8 +306,8 @@ func (d *detective) judge() {
 		case len(t.effects) > 0 || t.creation != nil || t.writes || t.findsOut():
 		case len(seen) == 0 && len(t.subjects) > 0:
 			t.unseenDoubt = "no answer shows what it does to the record that it names"
-		case len(t.arguments()) > 0:
-			d.warn(t.name, "no effect of it was found, so on the copy it changes nothing")
+		default:
+			t.idle = len(t.arguments()) > 0
 		}
 	}
 }

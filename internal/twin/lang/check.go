@@ -125,7 +125,7 @@ func (c *checker) call(name string, args []ast.Node, names Names) *Entity {
 		for _, node := range named {
 			c.field(subject, node)
 		}
-	case "before", "first", "last", "list", "union", "without", "intersect", "compact", "sort", "concat":
+	case "before", "first", "last", "list", "union", "without", "intersect", "compact", "sort", "concat", "take":
 		return subject
 	}
 	return nil

@@ -40,7 +40,7 @@ func init() {
 		"len": {1, 1, length}, "first": {1, 1, first}, "last": {1, 1, last}, "list": {1, 1, asList},
 		"union": {2, 2, union}, "without": {2, 2, without}, "intersect": {2, 2, intersect},
 		"place": {2, 2, place}, "slot": {3, 3, slot}, "compact": {1, 1, compact}, "sort": {1, 1, sorted}, "join": {2, 2, join},
-		"concat": {2, many, concat}, "partners": {2, 2, partners},
+		"take": {2, 2, take}, "concat": {2, many, concat}, "partners": {2, 2, partners},
 		"min": {2, 2, extreme(-1)}, "max": {2, 2, extreme(1)},
 
 		"string": onString(func(s string) string { return s }),

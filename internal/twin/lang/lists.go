@@ -174,3 +174,8 @@ func partners(_ *Scope, a []Val) Val {
 	}
 	return Plain(value.List(places...))
 }
+
+func take(_ *Scope, a []Val) Val {
+	items := a[0].Each()
+	return listOf(items[:max(0, min(a[1].Decimal().IntPart(), int64(len(items))))])
+}
