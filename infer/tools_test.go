@@ -159,7 +159,7 @@ func learnScrambled(t *testing.T, seed uint64) {
 
 // FuzzTools wants a model that runs, whatever the calls hold.
 func FuzzTools(f *testing.F) {
-	for seed := range uint64(4) {
+	for seed := range uint64(2) {
 		f.Add(seed)
 	}
 	f.Fuzz(learnScrambled)

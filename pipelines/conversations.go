@@ -93,5 +93,8 @@ func chooseConversation(all []labelled, name string, instructions io.Reader) (la
 			return all[at], nil
 		}
 	}
+	if n, err := strconv.Atoi(name); err == nil && n >= 1 && n <= len(all) && all[0].Task == "" {
+		return all[n-1], nil
+	}
 	return labelled{}, &schemas.InputError{Cause: fmt.Sprintf("the file has no conversation %q", name), Advice: advice}
 }

@@ -47,8 +47,7 @@ func (e Env) WriteDuties(ctx context.Context, file, dir string) ([]WrittenDuty, 
 	if len(s.Model.Entities) == 0 {
 		return nil, &schemas.InputError{Cause: "the copy has no records to audit", Advice: "ingest an export, and run `holdout infer`"}
 	}
-	key, err := secret.Load(s.workspace)
-	if err != nil {
+	if s.redactor, err = secret.Load(s.workspace); err != nil {
 		return nil, err
 	}
 	s.duty = &schemas.Duty{AsOf: s.End}
@@ -63,7 +62,7 @@ func (e Env) WriteDuties(ctx context.Context, file, dir string) ([]WrittenDuty, 
 		for base, n := name, 2; texts[filepath.Join(dir, name+".yaml")] != ""; n++ {
 			name = fmt.Sprint(base, "-", n)
 		}
-		duty, text := s.dutyOf(c, name, key)
+		duty, text := s.dutyOf(c, name)
 		duty.File = filepath.Join(dir, name+".yaml")
 		written, texts[duty.File] = append(written, duty), text
 	}
@@ -71,13 +70,13 @@ func (e Env) WriteDuties(ctx context.Context, file, dir string) ([]WrittenDuty, 
 }
 
 // dutyOf redacts as ingest does. It writes values as JSON, which is YAML that no text can break out of.
-func (s *brief) dutyOf(c labelled, name string, key *secret.Key) (WrittenDuty, string) {
+func (s *brief) dutyOf(c labelled, name string) (WrittenDuty, string) {
 	calls := slices.Clone(c.Reference)
 	if calls == nil {
 		calls = recordedCalls(c.Calls)
 	}
 	for i := range calls {
-		calls[i].Arguments = key.Sweep(key.Scrubber().Value("", calls[i].Arguments))
+		calls[i].Arguments = s.redacted(calls[i].Arguments)
 	}
 	done := s.performance(calls, false)
 	duty, entity := WrittenDuty{Calls: len(calls), Records: len(done.Changes), Uncovered: cmp.Or(done.Uncovered...)}, s.Model.Entities[0].Name
@@ -85,7 +84,7 @@ func (s *brief) dutyOf(c labelled, name string, key *secret.Key) (WrittenDuty, s
 		entity = done.Changes[0].Entity
 	}
 	quote := func(text string) []byte { return value.Text(text).AppendJSON(nil) }
-	instructions := taskLine + c.label + "\n\n" + key.SweepText(key.Scrubber().Document(cmp.Or(c.Brief, c.Opening)))
+	instructions := taskLine + c.label + "\n\n" + s.redactor.SweepText(s.redactor.Scrubber().Document(cmp.Or(c.Brief, c.Opening)))
 	var b strings.Builder
 	fmt.Fprintf(&b, "name: %s\nentity: %s\nas_of: %s\ninstructions: %s\n", name, quote(entity), stamp(s.End), quote(instructions))
 	if len(done.Changes) == 0 {

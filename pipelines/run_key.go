@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"holdout/internal/disguise"
+	"holdout/internal/secret"
 	"holdout/internal/table"
 	"holdout/internal/twin"
 	"holdout/internal/workspace"
@@ -31,6 +32,8 @@ type brief struct {
 	duty      *schemas.Duty
 	caller    *schemas.Caller
 	system    *score.System
+	// redactor is set for a key of reference calls.
+	redactor *secret.Key
 }
 
 func (e Env) readDuty(ctx context.Context, file string) (*brief, error) {
@@ -48,6 +51,11 @@ func (e Env) readDuty(ctx context.Context, file string) (*brief, error) {
 	s.caller, err = callerOf(duty, s.Model)
 	if err := errors.Join(score.CheckDuty(duty, s.Model), e.checkMoment(duty, s.built), err); err != nil {
 		return nil, err
+	}
+	if duty.AnswerKey.Calls != nil {
+		if s.redactor, err = secret.Load(s.workspace); err != nil {
+			return nil, err
+		}
 	}
 	s.system = &score.System{Model: s.Model, State: s.copies(duty.AsOf)(), Later: s.later, End: s.End, Authored: s.Program.Authored(), Perform: s.performance}
 	return s, nil

@@ -7,6 +7,7 @@ import (
 
 	"holdout/internal/twin"
 	"holdout/schemas"
+	"holdout/schemas/value"
 	"holdout/score"
 )
 
@@ -40,6 +41,7 @@ func (b *built) onlyReads(route string) bool {
 
 func (s *brief) makeCalls(on *twin.Copy, calls []schemas.ToolCall, at time.Time) (results []twin.Result) {
 	for _, call := range calls {
+		call.Arguments = s.redacted(call.Arguments)
 		request := call.Request()
 		if s.caller != nil {
 			request.Credentials = s.caller.Credentials
@@ -47,6 +49,11 @@ func (s *brief) makeCalls(on *twin.Copy, calls []schemas.ToolCall, at time.Time)
 		results = append(results, on.Do(&request, at))
 	}
 	return results
+}
+
+// redacted gives arguments as the copy gets them from an agent.
+func (s *brief) redacted(arguments value.V) value.V {
+	return s.redactor.Sweep(s.redactor.Scrubber().Value("", arguments))
 }
 
 // call notes the reference calls that the copy refused, and gives the journal of all.

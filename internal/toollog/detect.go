@@ -12,6 +12,8 @@ const (
 	OTel      = "otel"
 	Anthropic = "anthropic"
 	OpenAI    = "openai"
+	// Chat starts with instructions for a model, and has its first call further on, if any.
+	Chat = "chat"
 )
 
 // Each pattern needs bare quotes, so that a table whose cells hold such JSON as text doesn't pass.
@@ -24,6 +26,7 @@ var signs = []struct {
 	{MCP, jsonRPC},
 	{Anthropic, regexp.MustCompile(`"type"\s*:\s*"(?:mcp_)?tool_(?:use|result)"`)},
 	{OpenAI, regexp.MustCompile(`"tool_calls"\s*:\s*\[\s*\{|"tool_call_id"\s*:[^{}]*"role"|"type"\s*:\s*"function_call"|"function_call"\s*:\s*\{`)},
+	{Chat, regexp.MustCompile(`"messages"\s*:\s*\[\s*\{\s*"role"\s*:\s*"(?:system|developer)"`)},
 }
 
 var (
