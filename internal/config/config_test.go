@@ -77,7 +77,7 @@ alerts:
   - url_env: https://x.test/s3cret
     format: teams
   - {format: json}
-paralel: 2
+workers: 2
 trials: *nowhere
 `)
 	_, err := Read(file)

@@ -96,8 +96,8 @@ type Missed struct {
 func (s *Schedule) Between(from, to time.Time) (m Missed) {
 	if every, ok := s.times.(cron.ConstantDelaySchedule); ok {
 		if first := s.Next(from); !first.After(to) {
-			more := to.Sub(first) / every.Delay
-			return Missed{int(more) + 1, first, first.Add(more * every.Delay)}
+			span := to.Sub(first).Truncate(every.Delay)
+			return Missed{int(span/every.Delay) + 1, first, first.Add(span)}
 		}
 		return m
 	}
