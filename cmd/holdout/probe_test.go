@@ -42,8 +42,12 @@ func TestTheProbesExample(t *testing.T) {
 	dir := t.TempDir()
 	b.run(t, "report", filepath.Join(dir, "report.html"))
 	wantParts(t, textsUnder(t, dir), "By origin and probe", "The probe fare fails from lisbon and local", "Right answers over time", "eu · residential")
-	b.run(t, "export", dir, "--format", "csv")
-	wantParts(t, textsUnder(t, filepath.Join(dir, "probe_results.csv")), "Order 1042 was refunded")
+	whole, bare := t.TempDir(), t.TempDir()
+	b.run(t, "export", whole, "--format", "csv")
+	b.run(t, "export", bare, "--format", "csv", "--no-contents")
+	if wantParts(t, textsUnder(t, whole)+textsUnder(t, bare), "Order 1042 was refunded", "first_token_ms"); strings.Contains(textsUnder(t, bare), "was refunded") {
+		t.Error("an export with no contents holds an answer")
+	}
 
 	b.run(t, "infer")
 	wantText(t, "the model and the events", textsUnder(t, filepath.Join(b.dir, "model.yaml"), filepath.Join(b.dir, "log", "manifest.json")), built)
