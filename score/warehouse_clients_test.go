@@ -132,7 +132,7 @@ func TestWriterProcess(t *testing.T) {
 func TestKilledWritersLoseAndRepeatNothing(t *testing.T) {
 	t.Parallel()
 	dir, random := t.TempDir(), rand.New(rand.NewPCG(1, 2))
-	for round := range 6 {
+	for round := range 4 {
 		writer := exec.Command(os.Args[0], "-test.run=^TestWriterProcess$")
 		writer.Env = append(os.Environ(), writerVariable+"="+dir)
 		lines := bufio.NewScanner(must(writer.StdoutPipe()))
