@@ -11,6 +11,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash"
 	"io"
 	"io/fs"
 	"os"
@@ -38,6 +39,7 @@ type Key struct {
 	fresh    bool // made up by Load, and not yet in a file
 	used     atomic.Bool
 	personal *Personal
+	macs     sync.Pool
 
 	mu      sync.RWMutex
 	known   map[string]int // hash to the length of its secret
@@ -80,8 +82,8 @@ func Load(w *workspace.Workspace) (*Key, error) {
 		}
 		return nil, &schemas.InputError{File: from, Cause: cause, Advice: fmt.Sprintf("put that key in %s or in %s", Variable, w.Path(keyFile))}
 	}
-	for hash, length := range stored.Known {
-		k.known[hash], k.lengths[length] = length, true
+	for hashed, length := range stored.Known {
+		k.known[hashed], k.lengths[length] = length, true
 	}
 	k.personal = newPersonal(k, stored.Personal)
 	return k, nil
@@ -104,7 +106,12 @@ func readIfThere(path string) ([]byte, error) {
 }
 
 func (k *Key) mac(purpose, text string) []byte {
-	mac := hmac.New(sha256.New, k.material)
+	mac, reused := k.macs.Get().(hash.Hash)
+	if !reused {
+		mac = hmac.New(sha256.New, k.material)
+	}
+	defer k.macs.Put(mac)
+	mac.Reset()
 	_, _ = io.WriteString(mac, purpose+"\x00"+text)
 	return mac.Sum(nil)
 }

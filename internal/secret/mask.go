@@ -122,6 +122,9 @@ var address = regexp.MustCompile(`(?i)(https?://[^\s/?#"'<>]*)([^\s"'<>]*[^\s"'<
 
 // Text replaces the remembered values that stand in a text as whole words, and what URLs in it give away.
 func (m *Masker) Text(text string) string {
+	if len(text) <= longestKnown && text != "" && text[0]-'0' <= 9 && isTime(text) {
+		return text
+	}
 	if !strings.Contains(text, "://") && !strings.HasPrefix(text, "/") || m.knows(text) {
 		return m.words(text)
 	}
@@ -134,6 +137,8 @@ func (m *Masker) Text(text string) string {
 	}
 	return out.String() + m.words(text[done:])
 }
+
+func isTime(text string) bool { _, ok := value.ParseTime(text); return ok }
 
 func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_' }
 

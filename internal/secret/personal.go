@@ -35,9 +35,10 @@ type Personal struct {
 	// rules are by the folded name.
 	rules map[string]*rule
 
-	mu      sync.RWMutex
-	known   map[uint64]struct{}
-	lengths [longestKnown + 1]bool
+	mu       sync.RWMutex
+	possible map[string]bool // whether a rule could mean a name, under some owner
+	known    map[uint64]struct{}
+	lengths  [longestKnown + 1]bool
 }
 
 type rule struct {
@@ -54,7 +55,7 @@ type personalState struct {
 }
 
 func newPersonal(key *Key, stored *personalState) *Personal {
-	p := &Personal{key: key, rules: map[string]*rule{}, known: map[uint64]struct{}{}}
+	p := &Personal{key: key, rules: map[string]*rule{}, possible: map[string]bool{}, known: map[uint64]struct{}{}}
 	if stored == nil {
 		return p
 	}
@@ -119,6 +120,7 @@ func (p *Personal) name(names []string, treatment Treatment) (added []string) {
 	for _, name := range names {
 		if r := p.rules[fold.Name(name)]; r == nil || r.treatment < treatment {
 			p.rules[fold.Name(name)], added = &rule{name: strings.TrimSpace(name), treatment: treatment}, append(added, strings.TrimSpace(name))
+			clear(p.possible)
 		}
 	}
 	return added
@@ -155,7 +157,7 @@ func Spellings(name string, owners ...string) []string {
 
 // Of gives the treatment of a member of any of the owners: an entity, a route's collection, or the member above.
 func (p *Personal) Of(name string, owners ...string) (treatment Treatment) {
-	if !p.Active() {
+	if !p.Active() || !p.couldMean(name) {
 		return Keep
 	}
 	for _, spelling := range Spellings(name, owners...) {
@@ -166,6 +168,27 @@ func (p *Personal) Of(name string, owners ...string) (treatment Treatment) {
 		}
 	}
 	return treatment
+}
+
+// couldMean spares nearly all names the work of being spelled with their owners.
+func (p *Personal) couldMean(name string) bool {
+	const remembered = 50_000
+	p.mu.RLock()
+	possible, asked := p.possible[name]
+	p.mu.RUnlock()
+	if asked {
+		return possible
+	}
+	spellings := Spellings(name)
+	for folded := range p.rules {
+		possible = possible || slices.ContainsFunc(spellings, func(spelling string) bool { return strings.HasSuffix(folded, spelling) })
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.possible) < remembered && len(name) < 100 {
+		p.possible[strings.Clone(name)] = possible
+	}
+	return possible
 }
 
 var (
@@ -215,9 +238,8 @@ func (p *Personal) hash(text string) uint64 {
 
 // recognisable leaves out what is as likely to be a count, an amount, a date or a flag elsewhere.
 func recognisable(text string) bool {
-	_, isTime := value.ParseTime(text)
 	_, isNumber := value.Number(text)
-	return len(text) >= shortestKnown && len(text) <= longestKnown && !isTime && !blanks[strings.ToLower(text)] && madeUp.FindString(text) != text &&
+	return len(text) >= shortestKnown && len(text) <= longestKnown && !isTime(text) && !blanks[strings.ToLower(text)] && madeUp.FindString(text) != text &&
 		(!isNumber || len(text) >= fewestDigits && wholeNumber.MatchString(text))
 }
 

@@ -52,7 +52,7 @@ func (s *stats) observeDecimal(text string, line int64) {
 	}
 }
 
-var roundedID = regexp.MustCompile(`^\d\.\d{1,5}E\+[1-3]\d$`)
+var roundedID = regexp.MustCompile(`^\d\.\d{1,5}E\+0?[1-3]\d$`)
 
 // isWholeFloat knows 4.0, as data frames write a column of whole numbers that has gaps.
 func isWholeFloat(text string) bool { return len(text) < 20 && strings.HasSuffix(text, ".0") }
