@@ -120,16 +120,16 @@ func (w *Warehouse) pathTo(dir string) (string, error) {
 	if err = errors.Join(ownErr, err); err != nil {
 		return "", err
 	}
-	relative, err := filepath.Rel(own, other)
+	relative, _ := filepath.Rel(own, other) // empty if they are on two volumes
 	ownInfo, _ := os.Stat(own)
 	info, statErr := os.Stat(other)
 	_, linkErr := os.Stat(filepath.Join(other, linkFile))
 	switch {
 	case statErr == nil && !info.IsDir():
 		return "", &schemas.InputError{File: dir, Cause: "this is a file, and a warehouse is a folder"}
-	case err == nil && filepath.IsLocal(relative), os.SameFile(ownInfo, info), linkErr == nil:
+	case filepath.IsLocal(relative), os.SameFile(ownInfo, info), linkErr == nil:
 		return "", &schemas.InputError{File: dir, Cause: "this folder belongs to one workspace", Advice: "share a folder outside the workspaces"}
-	case err != nil || filepath.IsAbs(dir):
+	case relative == "" || filepath.IsAbs(dir):
 		return other, nil
 	}
 	return relative, nil

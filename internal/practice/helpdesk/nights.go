@@ -24,7 +24,7 @@ var (
 // NightDuties are those of the agent that WorkNight is, by file name.
 var NightDuties = map[string][]byte{"close-resolved.yaml": Duty, "raise-urgency.yaml": raiseUrgency, "route-vpn.yaml": routeVPN}
 
-// UpdatedVariable, if set, makes WorkNight the agent after an update that nobody was told of.
+// UpdatedVariable names the variable that makes WorkNight the agent after an update that nobody was told of.
 const UpdatedVariable = "PRACTICE_AGENT_UPDATED"
 
 type nightTicket struct {
