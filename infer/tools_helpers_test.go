@@ -44,15 +44,15 @@ func readFiles(t testing.TB, files ...string) (events []*schemas.Event, sources 
 	return events, sources
 }
 
-func copyOfTools(t testing.TB, holdOut float64, files ...string) *toolCopy {
+func copyOfTools(t testing.TB, files ...string) *toolCopy {
 	t.Helper()
 	events, sources := readFiles(t, files...)
-	return copyOfEvents(t, holdOut, events, sources)
+	return copyOfEvents(t, events, sources)
 }
 
-func copyOfEvents(t testing.TB, holdOut float64, events []*schemas.Event, sources []*schemas.Source) *toolCopy {
+func copyOfEvents(t testing.TB, events []*schemas.Event, sources []*schemas.Source) *toolCopy {
 	t.Helper()
-	out, err := Run(t.Context(), Input{Sources: sources, Events: sequence(events), HoldOut: holdOut})
+	out, err := Run(t.Context(), Input{Sources: sources, Events: sequence(events), HoldOut: 0.25})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -32,7 +32,7 @@ func (c *toolCopy) call(t *testing.T, name, arguments string) (answer, uncovered
 func TestToolsThatOnlyConfirmTheirWrites(t *testing.T) {
 	t.Parallel()
 	export, log := libraryLog(t, 160)
-	c := copyOfTools(t, 0.25, export, log)
+	c := copyOfTools(t, export, log)
 	report := c.replay(t)
 	wantAllMatched(t, report, true)
 
@@ -69,7 +69,7 @@ func TestToolsThatOnlyConfirmTheirWrites(t *testing.T) {
 func TestToolsInOneHistory(t *testing.T) {
 	t.Parallel()
 	export, log := depotLog(t, 100)
-	c := copyOfTools(t, 0.25, export, log)
+	c := copyOfTools(t, export, log)
 	wantAllMatched(t, c.replay(t), false)
 	if e := c.Model.Entity("booking"); e == nil || !e.Partial || !e.Unforeseeable {
 		t.Errorf("the bookings, which no export holds and whose ids are random, are %+v", e)
@@ -79,7 +79,7 @@ func TestToolsInOneHistory(t *testing.T) {
 func TestToolsInOneHistoryWhoseWritesAreOnlySeenLater(t *testing.T) {
 	t.Parallel()
 	export, log := depotLog(t, 20)
-	if c := copyOfTools(t, 0.25, export, log); c.Model.Episodes {
+	if c := copyOfTools(t, export, log); c.Model.Episodes {
 		t.Error("the sessions passed for episodes, though each found the stock as the others had left it")
 	}
 }
@@ -87,7 +87,7 @@ func TestToolsInOneHistoryWhoseWritesAreOnlySeenLater(t *testing.T) {
 func TestToolsOnNestedRecords(t *testing.T) {
 	t.Parallel()
 	export, log := lodgeLog(t, 80)
-	wantAllMatched(t, copyOfTools(t, 0.25, export, log).replay(t), true)
+	wantAllMatched(t, copyOfTools(t, export, log).replay(t), true)
 }
 
 // withCalls learns from a log whose calls have been changed.
@@ -99,7 +99,7 @@ func withCalls(t *testing.T, export, log string, change func(*schemas.Call)) *to
 			change(event.Call)
 		}
 	}
-	return copyOfEvents(t, 0.25, events, sources)
+	return copyOfEvents(t, events, sources)
 }
 
 func TestToolsThatCantBeExplainedAreUncovered(t *testing.T) {
@@ -163,4 +163,19 @@ func FuzzTools(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(learnScrambled)
+}
+
+// BenchmarkTools learns from about 6,000 calls, as episodes and as one history.
+func BenchmarkTools(b *testing.B) {
+	for name, write := range map[string]func(testing.TB, int) (string, string){"episodes": libraryLog, "history": depotLog} {
+		export, log := write(b, 1500)
+		events, sources := readFiles(b, export, log)
+		b.Run(name, func(b *testing.B) {
+			var c *toolCopy
+			for b.Loop() {
+				c = copyOfEvents(b, events, sources)
+			}
+			b.ReportMetric(c.replay(b).Rate(), "matched")
+		})
+	}
 }

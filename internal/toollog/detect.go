@@ -32,13 +32,15 @@ var signs = []struct {
 var (
 	jsonRPC   = regexp.MustCompile(`"jsonrpc"\s*:\s*"2\.0"|\\"jsonrpc\\"\s*:\s*\\"2\.0\\"`)
 	mcpMethod = regexp.MustCompile(`"method\\?"\s*:\s*\\?"(?:tools/(?:call|list)|initialize)\\?"`)
-	harStart  = regexp.MustCompile(`^\{\s*(?:"[^"]*"\s*:\s*"[^"]*"\s*,\s*)*"log"\s*:\s*\{`)
+	// remarks are what people put above JSON; the reader passes over such lines.
+	remarks  = regexp.MustCompile("^(?:(?:```|#|//).*\\s+)*")
+	harStart = regexp.MustCompile(`^\{\s*(?:"[^"]*"\s*:\s*"[^"]*"\s*,\s*)*"log"\s*:\s*\{`)
 )
 
 // Detect names the layout of a file by its beginning, or gives "" if it is no log of tool calls.
 func Detect(head []byte) string {
 	head = bytes.TrimSpace(bytes.TrimPrefix(head, []byte("\xef\xbb\xbf")))
-	if harStart.Match(head) {
+	if head = head[len(remarks.Find(head)):]; harStart.Match(head) {
 		return ""
 	}
 	isJSON := bytes.HasPrefix(head, []byte("{")) || bytes.HasPrefix(head, []byte("["))

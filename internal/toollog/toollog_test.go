@@ -154,7 +154,7 @@ func TestWhatCantBeUsedIsCounted(t *testing.T) {
 func TestASessionKeepsItsNameAsItGrows(t *testing.T) {
 	whole := samples[5].text
 	names := map[string]bool{}
-	for _, text := range []string{whole, whole[:strings.Index(whole, "\n->")]} {
+	for _, text := range []string{whole, strings.Split(whole, "\n->")[0]} {
 		names[read(t, text).Conversations[0].Name()] = true
 	}
 	if other := read(t, strings.Replace(whole, "00:00:01", "00:00:00", 1)).Conversations[0].Name(); len(names) != 1 || names[other] {

@@ -127,11 +127,13 @@ func (l *learner) findBirths() {
 				}
 				n.births[c] = map[string]value.V{}
 			}
-			for id, maker := range makers {
-				if maker != c && !c.failed && c.sends(id.key) && !l.onlyShows(c.tool) {
-					delete(makers, id)
+			leaves(c.args, nil, func(_ []string, sent value.V) {
+				for _, e := range l.entities {
+					if id := (recordID{e, sent.Key()}); makers[id] != nil && makers[id] != c && !c.failed && !l.onlyShows(c.tool) {
+						delete(makers, id)
+					}
 				}
-			}
+			})
 			for _, s := range c.sightings {
 				if maker := makers[s.id()]; maker != nil {
 					maker.tool.creation.see(maker, s)

@@ -10,7 +10,7 @@ import (
 
 // object explains objects as the old one with changes, as made of a list, or member by member.
 func (g goal) object() guess {
-	olds := mapped(g.rows, func(row int) value.V { return g.oldAt(row) })
+	olds := mapped(g.rows, g.oldAt)
 	if every(olds, is(value.KindObject)) && isKeyed(append(olds, g.want...)) {
 		return g.entry()
 	}

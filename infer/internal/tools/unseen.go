@@ -58,7 +58,7 @@ func (l *learner) learnUnseen() (found bool) {
 }
 
 func (d *detective) noteReaches(t *tool) {
-	pools := []*pool{t.pool}
+	pools, others := []*pool{t.pool}, kept(t.done, func(c *call) bool { return !slices.Contains(t.sample, c) })
 	for _, list := range t.pool.terms {
 		if q := t.pool.loops[list.Expr]; q != nil && (list.sent || list.from != nil && list.from.Cost <= 1) {
 			pools = append(pools, q)
@@ -69,14 +69,31 @@ func (d *detective) noteReaches(t *tool) {
 			if target.entity == nil || target.kind == value.KindList || target.Cost > maxTargetCost || holds(target.Expr, "first(") || holds(target.Expr, "last(") {
 				continue
 			}
-			for row, key := range target.values {
-				example := row
-				if p.parent != nil {
-					example = p.owners[row]
-				}
-				id := recordID{target.entity, key.Key()}
-				d.reaches[id] = append(d.reaches[id], reach{t.sample[example], target, row})
-			}
+			d.noteReach(t, target, others)
+		}
+	}
+}
+
+// noteReach also takes the calls outside the sample: they are no examples, but they are suspects.
+func (d *detective) noteReach(t *tool, target *term, others []*call) {
+	p, all := target.pool, target.Expr
+	add := func(c *call, key value.V, row int) {
+		id := recordID{target.entity, key.Key()}
+		d.reaches[id] = append(d.reaches[id], reach{c, target, row})
+	}
+	for row, key := range target.values {
+		if p.parent == nil {
+			add(t.sample[row], key, row)
+		} else {
+			add(t.sample[p.owners[row]], key, row)
+		}
+	}
+	if p.parent != nil {
+		all = p.over("map", all)
+	}
+	for _, c := range others {
+		for _, key := range d.cache.Eval(all, d.scope(c)).Each() {
+			add(c, key.V, -1)
 		}
 	}
 }
@@ -170,7 +187,9 @@ func (d *detective) cases(windows []window) (cases []blame) {
 	slices.SortStableFunc(cases, func(a, b blame) int { return count(b.windows, window.surprises) - count(a.windows, window.surprises) })
 	for _, w := range kept(windows, window.surprises) {
 		for _, c := range w.suspects[max(0, len(w.suspects)-4):] {
-			cases = append(cases, blame{c.tool, []window{w}, []*call{c}})
+			if slices.Contains(c.tool.sample, c) {
+				cases = append(cases, blame{c.tool, []window{w}, []*call{c}})
+			}
 		}
 	}
 	return cases
@@ -189,7 +208,7 @@ func (d *detective) guesses(b blame) (effects []*effect) {
 	)
 	for i, w := range b.windows {
 		for _, r := range d.reaches[w.recordID] {
-			if r.call == b.calls[i] && w.surprises() && !slices.Contains(targets, r.target) {
+			if r.call == b.calls[i] && r.row >= 0 && w.surprises() && !slices.Contains(targets, r.target) {
 				targets = append(targets, r.target)
 			}
 		}
@@ -216,7 +235,7 @@ func (d *detective) effectOn(b blame, target *term) *effect {
 	for i, w := range b.windows {
 		for _, r := range d.reaches[w.recordID] {
 			// The pool's state must be the one that the change started from.
-			if r.call == b.calls[i] && r.target == target && agree(all.old.values[r.row], w.have) && !slices.Contains(all.rows, r.row) {
+			if r.call == b.calls[i] && r.target == target && r.row >= 0 && agree(all.old.values[r.row], w.have) && !slices.Contains(all.rows, r.row) {
 				all.rows, all.want, surprising[r.row] = append(all.rows, r.row), append(all.want, typed(e, field, w.want)), w.surprises()
 			}
 		}

@@ -171,9 +171,10 @@ func holds(expr, part schemas.Expr) bool { return strings.Contains(string(expr),
 func bare(expr schemas.Expr) schemas.Expr {
 	depth := 0
 	for i, c := range quoted.ReplaceAllStringFunc(string(expr), func(s string) string { return strings.Repeat("_", len(s)) }) {
-		if c == '(' {
+		switch c {
+		case '(':
 			depth++
-		} else if c == ')' {
+		case ')':
 			depth--
 		}
 		if depth == 0 && i < len(expr)-1 {

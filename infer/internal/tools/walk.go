@@ -64,7 +64,10 @@ func (l *learner) walk() {
 	l.seen = &observations{}
 	for _, run := range l.runs {
 		h, last := newHistory(l.base(run)), map[cell]int{}
-		rows := kept(l.Rows, func(row *schemas.Event) bool { return !l.model.Episodes && row.Order().Compare(run[0].Order()) > 0 })
+		var rows []*schemas.Event
+		if !l.model.Episodes {
+			rows = kept(l.Rows, func(row *schemas.Event) bool { return row.Order().Compare(run[0].Order()) > 0 })
+		}
 		for i, c := range run {
 			for ; len(rows) > 0 && rows[0].Order().Compare(c.Order()) < 0; rows = rows[1:] {
 				l.takeRow(h, rows[0])
@@ -135,17 +138,17 @@ func (l *learner) findWriters() {
 	}
 	for _, t := range l.tools {
 		all := kept(l.seen.fields, func(o *observation) bool { return o.by.tool == t })
-		clear, changed := map[*call]bool{}, map[*call]bool{}
+		asked, changed := map[*call]bool{}, map[*call]bool{}
 		sure := kept(all, own)
 		if len(sure) == 0 && len(namesOf(mapped(t.done, func(c *call) value.V { return c.args }))) > 1 {
 			sure = all
 		}
 		for _, o := range sure {
-			if clear[o.by] = true; o.differs() {
+			if asked[o.by] = true; o.differs() {
 				changed[o.by] = true
 			}
 		}
-		if t.writes = len(changed) > 0 && len(changed)*2 >= len(clear); t.writes {
+		if t.writes = len(changed) > 0 && len(changed)*2 >= len(asked); t.writes {
 			t.findDirect(all, sure)
 		}
 	}

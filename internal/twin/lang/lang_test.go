@@ -184,7 +184,7 @@ func TestFaults(t *testing.T) {
 		`get("order")`:                      "takes 2 to 2 arguments",
 		`2 ** 3`:                            "operator **",
 		`body.items[1:]`:                    "not part of",
-		`map(body.items, #acc)`:           "not part of",
+		`map(body.items, #acc)`:             "not part of",
 		`where("order", "id", 1, "code")`:   "needs a value",
 		`next("line", "n", "order")`:        "needs a value",
 		`next("line", "n", "odrer", 1)`:     "no field odrer",

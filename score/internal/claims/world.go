@@ -172,7 +172,8 @@ func (w *world) addAction(action *schemas.Action) {
 			effective = w.addStep(r, change) && !r.entity.Bookkeeping || effective
 		}
 	}
-	if action.Method == http.MethodGet || action.Method == http.MethodHead || action.Status >= http.StatusBadRequest {
+	reads := action.Method == http.MethodGet || action.Method == http.MethodHead || action.Method == schemas.MethodTool && len(action.Changes) == 0
+	if reads || action.Status >= http.StatusBadRequest {
 		return
 	}
 	for segment := range strings.SplitSeq(action.Path, "/") {
