@@ -214,7 +214,7 @@ func (s *feedStore) count(batch *feedBatch, messages int) {
 	for _, letter := range batch.letters {
 		s.firstCause, r.DeadLetters = cmp.Or(s.firstCause, letter.Cause), s.letters.Name
 		if r.Unreadable++; r.Unreadable <= toldLetters {
-			s.env.notef("warning: %s", plain.Line(letter.Place.String()+": "+letter.Cause))
+			s.env.notef("warning: %s", plain.Line(letter.String()+": "+letter.Cause))
 		} else if r.Unreadable == toldLetters+1 {
 			s.env.notef("warning: more messages can't be read; all are listed in %s", s.letters.Name)
 		}

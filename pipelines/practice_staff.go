@@ -17,7 +17,7 @@ func StaffPractice(ctx context.Context, to string, seed uint64, rate float64) (c
 	if !(rate >= 0.001 && rate <= 1e6) {
 		return 0, &schemas.InputError{Cause: fmt.Sprintf("--rate is %v", rate), Advice: "give a number of calls a second, such as 10"}
 	}
-	if u, err := url.Parse(to); err != nil || u.Host == "" || !(u.Scheme == "http" || u.Scheme == "https") {
+	if u, err := url.Parse(to); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return 0, &schemas.InputError{Cause: fmt.Sprintf("%q is no URL", to), Advice: advice}
 	}
 	if calls, err = crm.KeepBusy(ctx, to, seed, time.Duration(float64(time.Second)/rate)); errors.Is(err, crm.ErrNotPractice) {

@@ -48,9 +48,9 @@ func spell(s drift.Share) string {
 
 func noticeOf(turn drift.Turn, window *Window) Notice {
 	n := Notice{Subject: Subject{turn.Operation, turn.Field}, Fell: turn.Fell, Window: window.Start}
-	n.Title = "Fidelity recovered: " + n.Subject.String()
+	n.Title = "Fidelity recovered: " + n.String()
 	if turn.Fell {
-		n.Title = "Fidelity fell: " + n.Subject.String()
+		n.Title = "Fidelity fell: " + n.String()
 	}
 	span := "in the windows up to the one from "
 	if slices.ContainsFunc(window.Operations, func(op *drift.Operation) bool { return op.Name == turn.Operation && op.Total == turn.Seen.Of }) {

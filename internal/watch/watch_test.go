@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"math/rand/v2"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -183,7 +184,7 @@ func (w *world) want(totals map[string]int) {
 
 func (w *world) scrape(path string) string {
 	answer := httptest.NewRecorder()
-	w.metrics.ServeHTTP(answer, httptest.NewRequest("GET", path, nil))
+	w.metrics.ServeHTTP(answer, httptest.NewRequest(http.MethodGet, path, nil))
 	return fmt.Sprint(answer.Code, " ", answer.Body)
 }
 
