@@ -47,11 +47,14 @@ type Log interface {
 	Remove(ctx context.Context, removal Removal) (events int64, err error)
 }
 
-// The terms of a Log.
 type (
-	Extent  = logcore.Extent
-	Span    = logcore.Span
-	Chunk   = logcore.Chunk
+	// Extent is what a log has committed at one moment.
+	Extent = logcore.Extent
+	// Span is a range of offsets of one partition.
+	Span = logcore.Span
+	// Chunk is a run of events of one partition.
+	Chunk = logcore.Chunk
+	// Removal says what to take out of a log.
 	Removal = logcore.Removal
 )
 

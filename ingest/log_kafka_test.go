@@ -153,7 +153,8 @@ func TestKafkaLogNoticesExpiredEvents(t *testing.T) {
 		testkafka.Expire(t, k.brokers, k.prefix+suffix, 0, 1)
 		says(t, k.readError(), "offsets 0 to 0 of partition 0", suffix, "expired")
 		var last error
-		for _, last = range k.open().Scan(t.Context(), span) {
+		for _, err := range k.open().Scan(t.Context(), span) {
+			last = err
 		}
 		says(t, last, "expired")
 	}

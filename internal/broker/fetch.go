@@ -74,7 +74,7 @@ func parseFetch(w *wire) (*fetchAnswer, error) {
 	w.take(4) // throttle time
 	a := &fetchAnswer{code: kafka.Error(w.int(2))}
 	if a.code != 0 {
-		return a, nil
+		return a, nil //nolint:nilerr // the exchange has worked, and the caller looks at the code
 	}
 	w.take(4 + 4)    // session, number of topics
 	w.take(w.int(2)) // topic

@@ -76,11 +76,12 @@ func (r *remover) take(partition int, run *run) {
 			hide(run.places[i])
 			hide(run.pieces[i]...)
 		}
-		if !event.Source.Open {
+		switch {
+		case !event.Source.Open:
 			r.sources[event.Source.Number-1].Events--
-		} else if r.seen[event.ID] {
+		case r.seen[event.ID]:
 			continue
-		} else {
+		default:
 			r.seen[event.ID] = true
 		}
 		r.removed++
