@@ -121,7 +121,7 @@ func (b *backfill) check(ctx context.Context, state *backfilled, last *dayState)
 	}
 	days, err := b.runTasks(ctx, shortHash(fmt.Append(nil, state.ModelHash, last.ID)), list)
 	for _, day := range last.Days {
-		if print, ok := next.Prints[day.Entity][day.Number]; ok && print == last.Prints[day.Entity][day.Number] {
+		if now, ok := next.Prints[day.Entity][day.Number]; ok && now == last.Prints[day.Entity][day.Number] {
 			days = append(days, day)
 		}
 	}

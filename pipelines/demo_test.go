@@ -23,7 +23,11 @@ func TestDemoStartsAnewAfterAnInterruption(t *testing.T) {
 	}()
 	_, err := e.PrepareDemo(ctx, practice.CRM)
 	if interrupt(); err == nil {
-		t.Skip("the demo ended before it could be interrupted")
+		t.Log("the demo ended before it could be interrupted; it is interrupted at its start instead")
+		e = Env{Dir: t.TempDir()}.DemoEnv(practice.CRM)
+		if _, err := e.PrepareDemo(ctx, practice.CRM); err == nil {
+			t.Fatal("an interrupted demo went on")
+		}
 	}
 
 	got, err := e.PrepareDemo(t.Context(), practice.CRM)
