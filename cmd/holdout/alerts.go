@@ -12,8 +12,6 @@ import (
 	"holdout/pipelines"
 )
 
-func init() { registered = append(registered, alertsCommand) }
-
 func alertsCommand(g *globals) *cobra.Command {
 	command := &cobra.Command{
 		Use:     "alerts",

@@ -12,8 +12,6 @@ import (
 	"holdout/pipelines"
 )
 
-func init() { registered = append(registered, backfillCommand) }
-
 func backfillCommand(g *globals) *cobra.Command {
 	var (
 		options pipelines.BackfillOptions

@@ -13,8 +13,6 @@ import (
 	"holdout/score"
 )
 
-func init() { registered = append(registered, baselineCommand) }
-
 const defaultPinnedFile = "holdout.baseline.json"
 
 func baselineCommand(g *globals) *cobra.Command {

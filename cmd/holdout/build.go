@@ -12,8 +12,6 @@ import (
 	"holdout/pipelines"
 )
 
-func init() { registered = append(registered, initCommand, buildCommand) }
-
 func configFlag(command *cobra.Command) *string {
 	return command.Flags().String("config", config.DefaultFile, "the configuration's `file`")
 }

@@ -7,8 +7,6 @@ import (
 	"github.com/spf13/cobra"
 )
 
-func init() { registered = append(registered, playCommand, dutiesCommand) }
-
 func playCommand(g *globals) *cobra.Command {
 	var name string
 	command := &cobra.Command{

@@ -13,8 +13,6 @@ import (
 	"holdout/schemas"
 )
 
-func init() { registered = append(registered, diffCommand) }
-
 type diffFlags struct {
 	options                 pipelines.DiffOptions
 	output                  verdictOutput

@@ -10,8 +10,6 @@ import (
 	"holdout/score"
 )
 
-func init() { registered = append(registered, exportCommand) }
-
 func exportCommand(g *globals) *cobra.Command {
 	var (
 		options score.ExportOptions

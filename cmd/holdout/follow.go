@@ -11,8 +11,6 @@ import (
 	"holdout/schemas"
 )
 
-func init() { registered = append(registered, followCommand) }
-
 // wholeFileFlags are those of ingest that mean nothing for single messages.
 var wholeFileFlags = []string{"at", "full", "partial", "table", "header-line", "encoding", "newest-first", "oldest-first", "rejects"}
 

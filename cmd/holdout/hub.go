@@ -14,8 +14,6 @@ import (
 	"holdout/pipelines"
 )
 
-func init() { registered = append(registered, hubCommand, nodeCommand) }
-
 func nodeCommand(*globals) *cobra.Command { return nodecmd.Command("holdout node") }
 
 func hubCommand(g *globals) *cobra.Command {

@@ -13,8 +13,6 @@ import (
 	"holdout/schemas"
 )
 
-func init() { registered = append(registered, nightlyCommand) }
-
 type nightlyFlags struct {
 	options          pipelines.NightlyOptions
 	output           verdictOutput

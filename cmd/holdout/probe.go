@@ -19,8 +19,6 @@ import (
 	"holdout/schemas"
 )
 
-func init() { registered = append(registered, probeCommand) }
-
 const probeFile = "probes.yaml"
 
 // roundFlags are what `probe` and `probe gate` share: which probes, from where, and where the result goes.

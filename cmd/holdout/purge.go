@@ -14,8 +14,6 @@ import (
 	"holdout/schemas"
 )
 
-func init() { registered = append(registered, purgeCommand) }
-
 func purgeCommand(g *globals) *cobra.Command {
 	var (
 		options          pipelines.PurgeOptions

@@ -10,8 +10,6 @@ import (
 	"holdout/schemas"
 )
 
-func init() { registered = append(registered, reportCommand, uiCommand) }
-
 func reportCommand(g *globals) *cobra.Command {
 	var (
 		options pipelines.ReportOptions

@@ -13,34 +13,24 @@ import (
 	"holdout/schemas"
 )
 
-// commands lists every command, in the order that help shows them.
-func commands(g *globals) []*cobra.Command {
-	list := []*cobra.Command{
-		demoCommand(g),
-		practiceCommand(g),
-		ingestCommand(g),
-		recordCommand(g),
-		inferCommand(g),
-		replayCommand(g),
-		serveCommand(g),
-		checkCommand(g),
-		runCommand(g),
-		rescoreCommand(g),
-		hostCommand(g),
-		finishCommand(g),
-		agentCommand(g),
-		mcpCommand(g),
-		sqlCommand(g),
-		openapiCommand(g),
+// addCommands lists every command, under the heading and in the order that help shows it.
+func addCommands(root *cobra.Command, g *globals) {
+	group := func(title string, commands ...func(*globals) *cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, build := range commands {
+			command := build(g)
+			command.GroupID = title
+			root.AddCommand(command)
+		}
 	}
-	for _, command := range registered {
-		list = append(list, command(g))
-	}
-	return list
+	group("Try it", demoCommand, practiceCommand)
+	group("Take in logs", ingestCommand, recordCommand, followCommand, statusCommand, withdrawCommand, purgeCommand)
+	group("Build and prove the copy", inferCommand, replayCommand, backfillCommand, watchCommand, serveCommand, mcpCommand, openapiCommand)
+	group("Test agents on it", checkCommand, runCommand, rescoreCommand, hostCommand, finishCommand, agentCommand, dutiesCommand, playCommand)
+	group("Test them every night", initCommand, buildCommand, nightlyCommand, diffCommand, baselineCommand, alertsCommand)
+	group("Probe live agents", probeCommand, hubCommand, nodeCommand)
+	group("See the results", reportCommand, uiCommand, sqlCommand, exportCommand, warehouseCommand)
 }
-
-// registered are the commands that add themselves.
-var registered []func(*globals) *cobra.Command
 
 // errGate, wrapped or as it is, makes the exit code 1.
 var errGate = errors.New("a gate failed")
@@ -82,7 +72,7 @@ func rootCommand(g *globals) *cobra.Command {
 	}
 	root.SetOut(g.stdout)
 	root.SetErr(g.stderr)
-	root.AddCommand(commands(g)...)
+	addCommands(root, g)
 	root.AddCommand(&cobra.Command{Use: "kafka", Short: "The flags that keep the log on Kafka", Long: kafka.help()})
 	return root
 }

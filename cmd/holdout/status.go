@@ -15,8 +15,6 @@ import (
 	"holdout/schemas"
 )
 
-func init() { registered = append(registered, statusCommand) }
-
 func statusCommand(g *globals) *cobra.Command {
 	command := &cobra.Command{
 		Use:     "status",

@@ -7,8 +7,6 @@ import (
 	"github.com/spf13/cobra"
 )
 
-func init() { registered = append(registered, warehouseCommand) }
-
 func warehouseCommand(g *globals) *cobra.Command {
 	var (
 		asJSON bool

@@ -17,8 +17,6 @@ import (
 	"holdout/pipelines"
 )
 
-func init() { registered = append(registered, watchCommand) }
-
 func watchCommand(g *globals) *cobra.Command {
 	var (
 		options = pipelines.WatchOptions{Window: time.Hour, Lateness: time.Minute}

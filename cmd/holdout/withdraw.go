@@ -10,8 +10,6 @@ import (
 	"holdout/schemas"
 )
 
-func init() { registered = append(registered, withdrawCommand) }
-
 func withdrawCommand(g *globals) *cobra.Command {
 	var options pipelines.WithdrawOptions
 	command := &cobra.Command{
