@@ -64,7 +64,8 @@ func TestAnIDDoesNotGivePersonalDataAway(t *testing.T) {
 		return s.events()[0].ID.String()
 	}
 	pseudonym, drop := ingest.Options{Pseudonym: []string{"email"}}, ingest.Options{Drop: []string{"email"}}
-	equal(t, "under two keys", id(pseudonym, text) == id(pseudonym, text), false)
+	underOneKey := id(pseudonym, text)
+	equal(t, "the same under another key", underOneKey == id(pseudonym, text), false)
 	equal(t, "with a dropped column", id(drop, text), id(guess, "id,updated\n1,2016-01-01\n"))
 }
 

@@ -161,8 +161,7 @@ func (m *Masker) words(text string) string {
 	edges = append(edges, len(text))
 	var out strings.Builder
 	done := 0
-	for from := 0; from < len(edges)-1; from++ {
-		start := edges[from]
+	for from, start := range edges[:len(edges)-1] {
 		if start < done || text[start] == ' ' {
 			continue
 		}
@@ -219,7 +218,7 @@ func (m *Masker) path(path string) string {
 		if err != nil {
 			plain = strings.TrimSuffix(segments[i], end)
 		}
-		masked := ""
+		var masked string
 		if strings.ContainsAny(plain, "0123456789") && !version.MatchString(plain) && m.Of("id", segments[i-1]) != Keep {
 			masked = m.treat(Pseudonym, value.Text(plain)).String()
 		} else {

@@ -7,10 +7,10 @@ import (
 	"io"
 )
 
+// The size of the largest tag or text, and how deeply elements may nest.
 const (
-	// MaxXMLToken is the size of the largest tag or text, and MaxXMLDepth how deeply elements may nest.
-	MaxXMLToken = 64 << 20
-	MaxXMLDepth = 200
+	maxXMLToken = 64 << 20
+	maxXMLDepth = 200
 )
 
 // XML reads UTF-8 XML within limits, which encoding/xml has none of. It expands no entity that the file defines.
@@ -35,7 +35,7 @@ func (x *XML) Line() int64 {
 }
 
 func (x *XML) token() (xml.Token, error) {
-	x.from.N = MaxXMLToken
+	x.from.N = maxXMLToken
 	token, err := x.decoder.Token()
 	switch token.(type) {
 	case xml.StartElement:
@@ -45,9 +45,9 @@ func (x *XML) token() (xml.Token, error) {
 	}
 	switch syntax, malformed := errors.AsType[*xml.SyntaxError](err); {
 	case x.from.N <= 0:
-		return nil, fmt.Errorf("a tag or a text is longer than %d MiB", MaxXMLToken>>20)
-	case x.depth > MaxXMLDepth:
-		return nil, fmt.Errorf("elements nest deeper than %d levels", MaxXMLDepth)
+		return nil, fmt.Errorf("a tag or a text is longer than %d MiB", maxXMLToken>>20)
+	case x.depth > maxXMLDepth:
+		return nil, fmt.Errorf("elements nest deeper than %d levels", maxXMLDepth)
 	case malformed && syntax.Msg == "unexpected EOF":
 		return nil, errors.New("it ends in the middle of its XML")
 	case malformed:
@@ -96,7 +96,7 @@ func (x *XML) Text() (string, error) {
 		if err != nil || x.depth < depth {
 			return string(text), err
 		}
-		if data, ok := token.(xml.CharData); ok && len(text) < MaxXMLToken {
+		if data, ok := token.(xml.CharData); ok && len(text) < maxXMLToken {
 			text = append(text, data...)
 		}
 	}

@@ -82,7 +82,7 @@ func (l *Layout) Convert(result *Result) {
 			event.ID = c.masker.Seal(event.ID)
 		}
 		c.setFields(row, &event)
-		if n := len(result.Events); n > 0 && !(wasRepeated && isRepeated) && row.Start == 0 {
+		if n := len(result.Events); n > 0 && (!wasRepeated || !isRepeated) && row.Start == 0 {
 			result.Profile.step(&result.Events[n-1], &event)
 		}
 		wasRepeated = isRepeated

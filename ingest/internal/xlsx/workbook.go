@@ -191,11 +191,12 @@ func (w *workbook) table(file *input.File, s sheet, headerLine int) (*rows.Table
 		pad(&top[i], width)
 	}
 	header, _, bad := rows.FindHeader(top, headerLine)
-	if bad != nil && len(w.sheets) > 1 {
+	switch {
+	case bad != nil && len(w.sheets) > 1:
 		return nil, file.Fault(bad.Line, fmt.Sprintf("in the sheet %q, %s", s.name, bad.Cause), strings.TrimPrefix(bad.Advice+"; or pick other sheets with --table", "; or "))
-	} else if bad != nil {
+	case bad != nil:
 		return nil, file.Fault(bad.Line, bad.Cause, bad.Advice)
-	} else if header == nil {
+	case header == nil:
 		return nil, nil //nolint:nilnil // an empty sheet is no table
 	}
 	return &rows.Table{Format: "xlsx", Name: s.name, Notes: header.Notes, Chunks: func(file *input.File) iter.Seq2[rows.Chunk, error] {

@@ -55,8 +55,8 @@ func Read(file string) ([]Row, error) {
 			return nil, &schemas.InputError{File: file, Line: fault.StartLine, Cause: "not valid CSV: " + fault.Err.Error()}
 		case err != nil && len(rows) == 0:
 			return nil, &schemas.InputError{File: file, Line: 1, Cause: "the key's file is empty"}
-		case err != nil:
-			return even(file, withoutTitles(rows)) //nolint:nilerr // from memory, the only other error is the end
+		case err != nil: // from memory, the only other error is the end
+			return even(file, withoutTitles(rows))
 		case strings.TrimSpace(strings.Join(cells, "")) == "":
 			continue
 		}
