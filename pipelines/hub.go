@@ -178,7 +178,8 @@ func (b *hubBackend) Ended(ctx context.Context, round *probe.Round, scheduled bo
 }
 
 func (b *hubBackend) Presence(ctx context.Context, node *roster.Member, silent bool) (err error) {
-	news, title := false, "Node "+node.Name+" is heard again"
+	var news bool
+	title := "Node " + node.Name + " is heard again"
 	if !node.IsNode() {
 		title = "Node " + node.Name + " was revoked"
 	}

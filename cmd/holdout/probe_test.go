@@ -70,7 +70,7 @@ func TestProbingAURLThroughAProxy(t *testing.T) {
 		"have no schedule":               {"probe", site.URL, "--on-schedule"},
 		"there is no token":              {"probe", "--hub", ""},
 		"nobody is enrolled":             {"hub", "revoke", "x"},
-		`did you mean "residential"`:     {"hub", "add", "x", "--kind", "residental"},
+		`did you mean "residential"`:     {"hub", "add", "x", "--kind", "residentia"},
 		"there are no probe results":     {"probe", "explain"},
 		"--judge needs a judge":          {"probe", site.URL, "--judge"},
 		"give both --tls-cert and --tls": {"hub", inExamples("probes", "probes.yaml"), "--tls-key", "key.pem"},

@@ -18,6 +18,7 @@ import (
 
 	"holdout/internal/probe"
 	"holdout/internal/schedule"
+	yamlfile "holdout/internal/settings"
 	"holdout/schemas"
 )
 
@@ -40,9 +41,13 @@ func Parse(file string, data []byte) (*probe.Suite, error) {
 	if err != nil || strings.ToValidUTF8(string(data), "") != string(data) {
 		return nil, &schemas.InputError{File: file, Cause: "the file is not UTF-8 text", Advice: "save it as UTF-8"}
 	}
+	_, document, err := yamlfile.Parse(file, strings.ReplaceAll(string(data), "\r\n", "\n"), "docs/probes.md shows a probe file")
+	if err != nil {
+		return nil, err
+	}
 	r := &reader{file: file, anchors: map[string]*node{}}
 	suite := &probe.Suite{File: file, Repeats: defaultRepeats, Min: 1}
-	if root := r.parse(strings.ReplaceAll(string(data), "\r\n", "\n")); root != nil && r.problems == nil {
+	if root := r.convert(document); r.problems == nil {
 		r.suite(root, suite)
 	}
 	if r.problems == nil {

@@ -48,7 +48,7 @@ probes:
 func TestProblems(t *testing.T) {
 	one := func(settings string) string { return target + "probes:\n  - {name: p, " + settings + "}\n" }
 	for want, text := range map[string]string{
-		"0 YAML documents":                 "# nothing\n",
+		"the file is empty":                "# nothing\n",
 		"p:1:1: probes is missing":         target,
 		"not valid YAML":                   "probes: [",
 		`p:4:23: unknown setting "chekcs"`: one("ask: q, chekcs: []"),

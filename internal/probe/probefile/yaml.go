@@ -1,7 +1,6 @@
 package probefile
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,9 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
 
 	"holdout/internal/probe"
@@ -69,25 +66,6 @@ func placeOf(t *token.Token) *node {
 		return &node{line: 1, column: 1}
 	}
 	return &node{line: t.Position.Line, column: t.Position.Column}
-}
-
-// parse gives nil if there is no single document.
-func (r *reader) parse(text string) *node {
-	const advice = `indent with spaces, and quote text that holds ": " or {{`
-	file, err := parser.ParseBytes([]byte(text), 0)
-	if located, ok := errors.AsType[yaml.Error](err); ok {
-		r.refuse(placeOf(located.GetToken()), "not valid YAML: "+located.GetMessage(), advice)
-		return nil
-	} else if err != nil {
-		r.refuse(placeOf(nil), "not valid YAML: "+err.Error(), advice)
-		return nil
-	}
-	documents := slices.DeleteFunc(file.Docs, func(d *ast.DocumentNode) bool { return d.Body == nil || d.Body.Type() == ast.DirectiveType })
-	if len(documents) != 1 {
-		r.refuse(placeOf(nil), fmt.Sprintf("the file holds %d YAML documents, not one", len(documents)), "docs/probes.md shows a probe file")
-		return nil
-	}
-	return r.convert(documents[0].Body)
 }
 
 func (r *reader) convert(from ast.Node) *node {
