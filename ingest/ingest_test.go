@@ -286,7 +286,7 @@ firefox.har 1 map[answered from a cache:2 static asset:11]
 insomnia.har 1 map[]
 mitmproxy-error_log.har 1 map[no answer:1]
 mitmproxy-incomplete_log.har 0 map[no answer:4]
-safari.har 1 map[another host:2 static asset:16]
+safari.har 2 map[another host:1 static asset:16]
 ocel20_example.jsonocel 20 map[]
 roadtraffic100traces.xes 390 map[]
 `)
