@@ -87,7 +87,7 @@ func TestPublicHARs(t *testing.T) {
 		"firefox.har": "1 map[answered from a cache:2 static asset:11]", "safari.har": "3 map[static asset:16]",
 		"mitmproxy-error_log.har": "1 map[no answer:1]", "mitmproxy-incomplete_log.har": "0 map[no answer:4]",
 	} {
-		report := newSystem(t).ingest(guess, testenv.Shared(t, "data/formats/har", name))
+		report := newSystem(t).ingest(ingest.Options{Hosts: []string{"*"}}, testenv.Shared(t, "data/formats/har", name))
 		equal(t, name, fmt.Sprint(report.Added, report.Skipped), want)
 	}
 }
