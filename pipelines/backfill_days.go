@@ -11,7 +11,6 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"holdout/internal/modelfile"
 	"holdout/internal/progress"
 	"holdout/internal/table"
 	"holdout/pipelines/internal/tasks"
@@ -88,12 +87,10 @@ func (b *backfill) agree(ctx context.Context, state *backfilled, ours *dayState)
 }
 
 func (b *backfill) check(ctx context.Context, state *backfilled, last *dayState) (*dayState, error) {
-	bare := *state.Model
-	bare.Learned.Build, bare.Learned.HeldOut = "", 0
 	now := time.Now().UTC()
 	next := &dayState{
 		ID: score.NewID(now), At: now, ModelHash: state.ModelHash, DataHash: state.DataHash,
-		Basis: state.plan.ID + shortHash(modelfile.Encode(&bare)), Prints: map[string]map[int64]uint64{},
+		Basis: state.plan.ID + state.rulesHash(), Prints: map[string]map[int64]uint64{},
 	}
 	if last.Basis != next.Basis {
 		last = &dayState{}

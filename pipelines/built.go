@@ -56,6 +56,13 @@ type built struct {
 	Start, End time.Time
 }
 
+// rulesHash stands for the model apart from its tables, which a backfill replaces.
+func (b *built) rulesHash() string {
+	bare := *b.Model
+	bare.Learned.Build, bare.Learned.HeldOut = "", 0
+	return shortHash(modelfile.Encode(&bare))
+}
+
 func shortHash(data []byte) string {
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:8])

@@ -152,7 +152,7 @@ func (e Env) watchedCopy(ctx context.Context, w *workspace.Workspace) (*watch.Co
 		e.notef("warning: NOTHING WAS PROVEN about this copy, so a high fidelity says little.")
 	}
 	live := replay.NewLive(b.Model, b.Program, b.Tables, infer.NewFollower(b.Model, b.Program))
-	return &watch.Copy{Checker: live, Model: b.ModelHash, Proof: replay.Proof(proof), Proven: proof.Proven}, nil
+	return &watch.Copy{Checker: live, Model: b.ModelHash, Rules: b.rulesHash(), Proof: replay.Proof(proof), Proven: proof.Proven}, nil
 }
 
 // replacementOf waits for a new model's proof, without which it can't be watched.

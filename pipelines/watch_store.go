@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"holdout/internal/alert"
+	"holdout/internal/drift"
 	"holdout/internal/watch"
 	"holdout/internal/workspace"
 	"holdout/score"
@@ -27,6 +28,8 @@ type watchStore struct {
 	box       *alert.Box
 	metrics   *watch.Metrics
 	raised    chan struct{}
+	// unmodelled has the operations that were warned of.
+	unmodelled []string
 }
 
 func (e Env) newWatchStore(w *workspace.Workspace, options *WatchOptions, metrics *watch.Metrics) (*watchStore, error) {
@@ -62,6 +65,13 @@ func (s *watchStore) End(ctx context.Context) (time.Time, error) {
 }
 
 func (s *watchStore) onWindow(w *watch.Window) {
+	for _, op := range w.Operations {
+		if op.Unknown && op.Kind == drift.Update && op.Unchecked > 0 && !slices.Contains(s.unmodelled, op.Name) {
+			s.unmodelled = append(s.unmodelled, op.Name)
+			s.env.notef("warning: %q is NOT CHECKED and can raise no alert: the model has no entity of that name and key. "+
+				"Take its events in with the model's --entity and --key, or run `holdout infer`.", op.Name)
+		}
+	}
 	if s.options.OnWindow != nil {
 		s.options.OnWindow(w)
 	}

@@ -103,13 +103,13 @@ func (s *state) open() []Subject {
 	return open
 }
 
-// adopt makes a copy's proof the one to test against, unless it is of the model watched before.
+// adopt makes a copy's proof the one to test against, unless it has the rules that were watched before.
 func (w *watcher) adopt(ctx context.Context, c *Copy) error {
-	if w.state.Model != c.Model {
+	if w.state.Model = c.Model; w.state.Rules != c.Rules {
 		for _, subject := range w.state.open() {
 			w.state.Outbox.Notices = append(w.state.Outbox.Notices, replacedNotice(subject, c))
 		}
-		w.state.Model, w.state.Proof, w.state.Tracks = c.Model, c.Proof, nil
+		w.state.Rules, w.state.Proof, w.state.Tracks = c.Rules, c.Proof, nil
 	}
 	if err := w.state.save(w.StateFile); err != nil {
 		return err

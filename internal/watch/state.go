@@ -32,8 +32,9 @@ type state struct {
 	Closed     int64         `json:"closed"`
 	Grid       grid          `json:"grid"`
 
-	// Proof is kept from a model's first watch, so that a later replay can't make a fall the new normal.
+	// Proof is kept from the first watch of a model's Rules, so that a later replay can't make a fall the new normal.
 	Model  string        `json:"model"`
+	Rules  string        `json:"rules"`
 	Proof  drift.Tally   `json:"proof"`
 	Tracks []drift.Track `json:"tracks"`
 

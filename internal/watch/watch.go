@@ -31,9 +31,10 @@ type Checker interface {
 // Copy is a model that has taken no event yet.
 type Copy struct {
 	Checker Checker
-	// Model is the model's hash. Proven is false if its proof shows nothing.
-	Model  string
-	Proof  drift.Tally
+	// Model is the model's hash, and Rules one that stays the same when only its tables grow.
+	Model, Rules string
+	Proof        drift.Tally
+	// Proven is false if the proof shows nothing.
 	Proven bool
 }
 

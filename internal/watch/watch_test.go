@@ -131,7 +131,7 @@ func (w *world) config() Config {
 		Load: func(context.Context) (*Copy, error) {
 			proof := drift.Tally{}
 			proof.Of(drift.Update, "update t").Tally, w.taken = schemas.Tally{Total: 10000, Covered: 10000, Matched: 10000}, nil
-			return &Copy{Checker: w, Model: w.model, Proof: proof, Proven: true}, nil
+			return &Copy{Checker: w, Model: w.model, Rules: w.model, Proof: proof, Proven: true}, nil
 		},
 		Replaced: func(model string) bool { return model != w.model },
 		Window:   100 * time.Second, Lateness: 10 * time.Second, Quiet: time.Hour,
