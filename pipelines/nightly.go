@@ -163,6 +163,11 @@ func (n *night) begin(ctx context.Context) error {
 			return err
 		}
 		n.baselines = byPair(baselines)
+		for _, b := range baselines {
+			if !n.planned(score.Pair{Agent: b.Agent, Duty: b.Duty}) {
+				n.notef("%q on %q has a baseline, but is NOT RUN: the configuration doesn't have it.", b.Agent, b.Duty)
+			}
+		}
 	}
 	if n.options.NoAlerts {
 		return nil

@@ -229,6 +229,16 @@ func TestAlertsThroughAnIncident(t *testing.T) {
 	wantParts(t, alerts[0].Lines[0], "route: can't start the agent")
 }
 
+func TestADutyThatLeftTheConfigurationIsNamed(t *testing.T) {
+	d := newNightlyDesk(t, "confirm: false\n", "close", "nudge")
+	d.exits(0, "1", "nightly", "--build")
+	if err := os.Remove(filepath.Join(d.dir, "nudge.yaml")); err != nil {
+		t.Fatal(err)
+	}
+	out, _ := d.command("1", "nightly").CombinedOutput()
+	wantParts(t, string(out), `"desk" on "nudge" has a baseline, but is NOT RUN`, "1 unchanged")
+}
+
 func TestTheExampleWorkflowGatesOnAFreshWorkspace(t *testing.T) {
 	d := newNightlyDesk(t, "confirm: false\n", "route")
 	d.exits(0, "2", "--dir", filepath.Join(t.TempDir(), "first"), "nightly", "--build", "--accept", "--baseline", "holdout.baseline.json")
