@@ -83,3 +83,24 @@ func TestPersonalFieldsThatCannotWork(t *testing.T) {
 		s.refuses(want, options, s.file("a.csv", text))
 	}
 }
+
+func TestNamedFieldsAreFoundInRepeatedColumnsAndInText(t *testing.T) {
+	s := newSystem(t)
+	s.ingest(ingest.Options{Pseudonym: []string{"email", "surname"}, Drop: []string{"phone"}},
+		s.file("users.csv", `id,email,email,data,other
+1,ann@desk.test,bob@desk.test,"{""email"": ""cy@desk.test"", ""phone"": 5551234, ""plan"": ""gold""}","{""a"":  1}"
+`),
+		s.file("a.har", archive(entry("GET", "/me", 200,
+			answer(`{'email': 'di@desk.test', 'surname': "O'Neil", 'phone': '5551234', 'password': 'hunter22', 'plan': 'free'}`)))))
+	var stored string
+	for _, e := range s.events() {
+		if stored += e.Fields.String(); e.Call != nil {
+			stored += e.Call.Response.Body.String()
+		}
+	}
+	for text, kept := range map[string]bool{"desk.test": false, "5551234": false, "Neil": false, "hunter22": false, "gold": true, "free": true, ":  1}": true} {
+		if strings.Contains(stored, text) != kept {
+			t.Errorf("%q is to be kept: %v, in %s", text, kept, stored)
+		}
+	}
+}

@@ -41,7 +41,7 @@ func (m *Masker) Field(name string, v value.V, owners ...string) value.V {
 func (m *Masker) inside(v value.V, owners []string) value.V {
 	switch v.Kind() {
 	case value.KindText:
-		return value.Text(m.Text(v.String()))
+		return value.Text(m.Text(m.embedded(v.String(), owners)))
 	case value.KindNumber:
 		if len(v.String()) >= fewestDigits && m.knows(v.String()) {
 			return m.pseudonym(v)
@@ -52,6 +52,21 @@ func (m *Masker) inside(v value.V, owners []string) value.V {
 		return m.object(v, owners)
 	}
 	return v
+}
+
+// embedded masks JSON that is kept as text, as in a cell of CSV. It keeps its spelling if nothing in it changes.
+func (m *Masker) embedded(text string, owners []string) string {
+	if start := strings.TrimSpace(text); start == "" || start[0] != '{' && start[0] != '[' {
+		return text
+	}
+	document, err := value.ParseJSON([]byte(text))
+	if err != nil {
+		return text
+	}
+	if masked := m.inside(document, owners); !masked.Equal(document) {
+		return masked.String()
+	}
+	return text
 }
 
 var labelled = wordSet("value Value values old_value new_value previous_value oldValue newValue from to fromString toString")

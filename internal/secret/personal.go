@@ -152,8 +152,14 @@ func Spellings(name string, owners ...string) []string {
 			under(parts[i-1], fold.Name(parts[i]))
 		}
 	}
+	if at := repeatNumber.FindStringIndex(name); at != nil && at[0] > 0 {
+		spellings = append(spellings, Spellings(name[:at[0]], owners...)...)
+	}
 	return spellings
 }
+
+// repeatNumber is what a column gets whose name an earlier one has.
+var repeatNumber = regexp.MustCompile(`_(?:[2-9]|[1-9]\d)$`)
 
 // Of gives the treatment of a member of any of the owners: an entity, a route's collection, or the member above.
 func (p *Personal) Of(name string, owners ...string) (treatment Treatment) {

@@ -100,9 +100,11 @@ var (
 	privateKey = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?-----END [A-Z ]*PRIVATE KEY-----`)
 	bearer     = regexp.MustCompile(`Bearer ([\w.~+/=-]{20,})`)
 
-	// Named values in a document that isn't parsed: JSON, XML, HTML's inputs, and name=value or name: value.
+	// Named values in a document that isn't parsed: JSON, Python's dicts, XML, HTML's inputs, and name=value or name: value.
 	pairs = []*regexp.Regexp{
 		regexp.MustCompile(`"([\w.-]+)"\s*:\s*"((?:[^"\\]|\\.)+)`),
+		regexp.MustCompile(`'([\w.-]+)'\s*:\s*'((?:[^'\\]|\\.)+)`),
+		regexp.MustCompile(`'([\w.-]+)'\s*:\s*"((?:[^"\\]|\\.)+)`),
 		regexp.MustCompile(`<([\w.:-]+)(?:\s[^<>]*)?>([^<]+)</`),
 		regexp.MustCompile(`\bname=["']([^"']+)["'][^<>]*?\b(?:value|content)=["']([^"']+)`),
 		regexp.MustCompile(`([\w.-]+)\s*[=:]\s*["']([^"'\n]+)["']`),
