@@ -32,6 +32,8 @@ type Reply struct {
 	Text   string `json:"text"`
 	// JSON is the document around the text, if there is one.
 	JSON string `json:"json,omitempty"`
+	// Cut means that an error page didn't arrive whole.
+	Cut bool `json:"cut,omitempty"`
 }
 
 // Failure is why a probe was not right.

@@ -77,7 +77,7 @@ func (s Secrets) Scrub(o *Observation) {
 	for i := range o.Replies {
 		reply := &o.Replies[i]
 		reply.Text, reply.JSON = replace(reply.Text), replace(reply.JSON)
-		if o.Failure != nil && i == len(o.Replies)-1 {
+		if reply.Cut || o.Failure != nil && i == len(o.Replies)-1 {
 			reply.Text = dropStart(reply.Text, spellings)
 		}
 	}

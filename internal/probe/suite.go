@@ -75,6 +75,8 @@ type Target struct {
 	Tool   string `json:"tool,omitempty"`
 	// AlsoAt lists the other hosts to which a hub may have the credentials sent.
 	AlsoAt []string `json:"-"`
+	// NotAt is the base's URL, for a gate's candidate. An answer from there would say nothing of the candidate.
+	NotAt string `json:"not_at,omitempty"`
 }
 
 // Limits bound one probe, with all its turns.

@@ -53,10 +53,11 @@ func readWhole(response *http.Response) (probe.Reply, error) {
 			data = decoded
 		}
 	}
+	reply := probe.Reply{Status: response.StatusCode, Text: string(bytes.TrimPrefix(data, []byte("\ufeff")))}
 	if !success(response.StatusCode) {
-		err = nil // the status says more than a broken error page
+		reply.Cut, err = err != nil, nil // the status says more than a broken error page
 	}
-	return probe.Reply{Status: response.StatusCode, Text: string(bytes.TrimPrefix(data, []byte("\ufeff")))}, err
+	return reply, err
 }
 
 // readAnswer takes the text at a path of a JSON body.

@@ -110,11 +110,26 @@ func (t transport) admit(r *http.Request) error {
 	if !sameSite(t.address, r.URL) && len(t.target.Variables()) > 0 {
 		return failed(probe.Unreachable, "redirect", "a redirect leads to %s://%s, where the target's credentials may not go", r.URL.Scheme, r.URL.Host)
 	}
+	if r.Response != nil && t.isBase(r.URL) {
+		return failed(probe.Unreachable, "redirect", "the candidate redirects to the base")
+	}
 	r.Header.Set("User-Agent", "holdout-probe/1")
 	for name, text := range t.target.Headers {
 		r.Header.Set(name, t.header(text))
 	}
 	return t.meter.paused(func() error { return t.origin.Guard.Admit(r.Context(), r.URL) })
+}
+
+// isBase reports whether a URL is on the host of a gate's base or, where the candidate shares that host, is the base's.
+func (t transport) isBase(u *url.URL) bool {
+	base, err := url.Parse(t.secrets.Expand(t.target.NotAt, url.QueryEscape))
+	if err != nil || t.target.NotAt == "" || !sameSite(base, u) {
+		return false
+	}
+	endpoint := func(u *url.URL) string {
+		return strings.TrimSuffix(strings.TrimSuffix(u.Path, "/"), completions) + "?" + u.RawQuery
+	}
+	return !sameSite(t.address, u) || endpoint(base) == endpoint(u)
 }
 
 var usualPort = map[string]string{"http": "80", "https": "443"}

@@ -63,6 +63,9 @@ func assessTurn(list []probe.Check, reply probe.Reply, mustSpeak bool) probe.Fai
 	if reply.Status/100 != 2 && !expected {
 		return byStatus(reply.Status)
 	}
+	if reply.Cut {
+		return probe.Failure{Outcome: probe.Wrong, Reason: "cut", Detail: "the status is as expected, but the page broke off or was cut at a limit"}
+	}
 	if mustSpeak && !expected && strings.TrimSpace(reply.Text) == "" {
 		return probe.Failure{Outcome: probe.Wrong, Reason: "empty", Detail: "the answer is empty"}
 	}

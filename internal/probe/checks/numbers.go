@@ -28,9 +28,18 @@ var (
 	multiplier = regexp.MustCompile(`^(?:k| thousand| million| billion)\b`)
 	minus      = regexp.MustCompile(`(?:^|[ (:=\[\p{Sc}])-\p{Sc}?$`)
 	identifier = regexp.MustCompile(`(?:[a-z]-?|[#_])$`)
-	exponents  = map[string]int32{"k": 3, " thousand": 3, " million": 6, " billion": 9}
+	exponents  = map[string]int32{"k": 3, " thousand": 3, " million": 6, " billion": 9, "m": 6, "bn": 9}
 	swapMarks  = strings.NewReplacer(",", ".", ".", ",")
 	dropMarks  = strings.NewReplacer(",", "", " ", "", "'", "")
+)
+
+var (
+	// After any number but an amount of money, an m is as likely to be metres or minutes.
+	moneyMultiplier = regexp.MustCompile(`^(?:m|bn)\b`)
+	currency        = regexp.MustCompile(`\p{Sc}$`)
+	// Both ends of a range such as $120-150 or 14-30 days have its unit.
+	rangeStart = regexp.MustCompile(`\d[\d.,]*[-–]$`)
+	rangeEnd   = regexp.MustCompile(`^[-–]\d[\d.,]*`)
 )
 
 const longestNumeral = 60
@@ -76,8 +85,11 @@ func amounts(text, unit string, decimalComma bool) (found []amount) {
 	for _, at := range numeral.FindAllStringIndex(text, -1) {
 		before, written, after := text[max(0, at[0]-near):at[0]], text[at[0]:at[1]], text[at[1]:min(len(text), at[1]+near)]
 		times := multiplier.FindString(after)
-		led := unit != "" && endsWithUnit(before, unit)
-		followed := unit != "" && strings.HasPrefix(strings.TrimLeft(after[len(times):], " -"), unit)
+		if times == "" && currency.MatchString(before) {
+			times = moneyMultiplier.FindString(after)
+		}
+		led := unit != "" && endsWithUnit(rangeStart.ReplaceAllString(before, ""), unit)
+		followed := unit != "" && strings.HasPrefix(strings.TrimLeft(rangeEnd.ReplaceAllString(after[len(times):], ""), " -"), unit)
 		if !led && (identifier.MatchString(before) || unit != "" && !followed) {
 			continue
 		}

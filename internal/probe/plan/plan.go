@@ -145,6 +145,7 @@ func (p Planner) gate(probes []probe.Probe, g Gate) (entries []probe.Entry, err 
 		if base.Question.Target.URL == candidate.Question.Target.URL {
 			return nil, refuse("", "the candidate has the base's URL, so there is nothing to compare")
 		}
+		candidate.Question.Target.NotAt = base.Question.Target.URL
 		entries = append(entries, base, candidate)
 	}
 	if !slices.ContainsFunc(entries, func(e probe.Entry) bool { return e.Checked() }) {
