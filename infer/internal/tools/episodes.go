@@ -8,7 +8,8 @@ import (
 )
 
 // areEpisodes asks whether a conversation finds a field as the one before left it, or as it was at first. With
-// no evidence, several conversations beside an export are episodes.
+// no evidence, several conversations after an export are episodes. A later export may hold what they wrote, which
+// would pass for what the copy predicts.
 func (l *learner) areEpisodes() bool {
 	type trace struct {
 		first, last  value.V
@@ -45,7 +46,13 @@ func (l *learner) areEpisodes() bool {
 	if restarts+carries > 0 {
 		return restarts > carries
 	}
-	return len(conversations) > 1 && slices.ContainsFunc(l.Rows, func(row *schemas.Event) bool { return row.Source.Kind == schemas.SourceExport })
+	exported := slices.ContainsFunc(l.Rows, func(row *schemas.Event) bool { return row.Source.Kind == schemas.SourceExport })
+	if len(conversations) < 2 || !exported || l.Exported.Time > l.calls[0].Time {
+		return false
+	}
+	l.warn("episodes", "nothing shows that each conversation started from the export, so it is assumed; "+
+		"if the export holds what they wrote, fidelity is overstated: ingest it with its real --at")
+	return true
 }
 
 // foundChanged counts the records that a conversation finds changed since the export, having only read so far.
