@@ -48,14 +48,14 @@ func (r *reader) conversation(entry value.V, messages []value.V) *Conversation {
 
 // message takes one message of any of the chat layouts. They differ only in where a call's parts stand.
 func (r *reader) message(c *Conversation, m value.V, at time.Time) {
-	role := text(m.Get("role"))
+	role, turn := text(m.Get("role")), r.calls+1
 	for _, call := range m.Get("tool_calls").Items() {
 		function := call
 		if call.Get("function").Kind() == value.KindObject {
 			function = call.Get("function")
 		}
 		made := r.call(c, call.Get("id").String(), text(function.Get("name")), argumentsOf(function), at)
-		if role == "user" {
+		if made.turn = turn; role == "user" {
 			made.skip = NotByAgent
 		}
 	}

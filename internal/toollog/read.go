@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -223,13 +224,18 @@ func (r *reader) call(c *Conversation, id, name string, arguments value.V, sent 
 	return call
 }
 
-// answer completes the latest waiting call with that id, or with no id the earliest. It gives false if there is none.
+// answer completes the latest waiting call with that id, or with no id the earliest. Calls of one message that
+// share an id are answered in order. It gives false if there is none.
 func (c *Conversation) answer(id string, content value.V, failed bool, at time.Time) bool {
 	for n := range c.waiting {
 		if id != "" {
 			n = len(c.waiting) - 1 - n
 		}
 		if call := c.waiting[n]; call.id == id {
+			if call.turn != 0 {
+				n = slices.IndexFunc(c.waiting, func(other *Call) bool { return other.id == id && other.turn == call.turn })
+				call = c.waiting[n]
+			}
 			c.waiting = append(c.waiting[:n], c.waiting[n+1:]...)
 			call.complete(content, failed, at)
 			return true

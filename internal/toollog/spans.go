@@ -115,16 +115,19 @@ func (r *reader) readSpans() {
 // in; what they lack is looked for in the messages that the model was sent.
 func (r *reader) spansOf(c *Conversation, spans []span) {
 	told := r.toldCalls(c, spans)
-	seen := map[string]bool{}
+	seen := map[string][]span{}
 	for _, s := range spans {
 		id, name := cmp.Or(s.attributes.Get("gen_ai.tool.call.id").String(), s.id), text(s.attributes.Get("gen_ai.tool.name"))
-		if name == "" || id != "" && seen[id] {
+		if name == "" || id != "" && slices.ContainsFunc(seen[id], s.repeats) {
 			continue
 		}
-		seen[id], r.line = true, s.line
+		seen[id], r.line = append(seen[id], s), s.line
 		arguments, result := s.attributes.Get("gen_ai.tool.call.arguments"), s.attributes.Get("gen_ai.tool.call.result")
-		if at := slices.IndexFunc(told, func(call *Call) bool { return call.id == id }); at >= 0 && result.IsAbsent() {
-			arguments, result = told[at].Arguments, value.Text(told[at].Answer)
+		if at := slices.IndexFunc(told, func(call *Call) bool { return call.id == id }); at >= 0 {
+			if result.IsAbsent() {
+				arguments, result = told[at].Arguments, value.Text(told[at].Answer)
+			}
+			told = slices.Delete(told, at, at+1)
 		}
 		if result.IsAbsent() && s.failed && !arguments.IsAbsent() {
 			result = value.Text(s.fault)
@@ -136,6 +139,14 @@ func (r *reader) spansOf(c *Conversation, spans []span) {
 	if len(c.Calls) == 0 {
 		c.Calls = told
 	}
+}
+
+// repeats tells a second span of one call, as from its client and its server, from another call with the same id.
+func (s span) repeats(earlier span) bool {
+	const arguments = "gen_ai.tool.call.arguments"
+	a, b := unwrapped(s.attributes.Get(arguments)), unwrapped(earlier.attributes.Get(arguments))
+	overlaps := s.start.Equal(earlier.start) || s.start.Before(earlier.end)
+	return overlaps && (a.IsAbsent() || b.IsAbsent() || a.Equal(b))
 }
 
 // toldCalls gives the answered calls in the messages of spans, each once.

@@ -71,6 +71,8 @@ type Call struct {
 
 	id       string
 	answered bool
+	// turn is shared by the calls in one message's list, and is 0 for others.
+	turn int64
 	// timed means that Sent is the call's own, and not its conversation's.
 	timed bool
 	// skip is why the call is left out.

@@ -162,6 +162,24 @@ func TestASessionKeepsItsNameAsItGrows(t *testing.T) {
 	}
 }
 
+func TestCallsThatShareAnID(t *testing.T) {
+	span := func(n, from, to int) string {
+		return fmt.Sprintf(`{"trace_id": "t", "start_time": "2025-01-01T00:00:0%dZ", "end_time": "2025-01-01T00:00:0%dZ", "attributes": {"gen_ai.tool.name": "get",
+			"gen_ai.tool.call.id": "a", "gen_ai.tool.call.arguments": {"n": %d}, "gen_ai.tool.call.result": "%[3]d"}}`, from, to, n)
+	}
+	call := func(n int) string { return fmt.Sprintf(`{"id": "a", "name": "get", "arguments": {"n": %d}}`, n) }
+	for _, text := range []string{
+		span(1, 1, 4) + span(1, 2, 3) + span(2, 3, 5) + span(1, 6, 7),
+		`[{"role": "assistant", "tool_calls": [` + call(9) + `]}, {"role": "assistant", "tool_calls": [` + call(1) + "," + call(2) + `]},
+		{"role": "tool", "id": "a", "content": "1"}, {"role": "tool", "id": "a", "content": "2"},
+		{"role": "assistant", "tool_calls": [` + call(1) + `]}, {"role": "tool", "id": "a", "content": "1"}]`,
+	} {
+		if got := describe(read(t, text)); got != `get {"n":1} → 1; get {"n":2} → 2; get {"n":1} → 1` {
+			t.Errorf("got %s from %s", got, text)
+		}
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	for _, sample := range samples {
 		f.Add(sample.text)
