@@ -11,7 +11,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
+	"holdout/ingest"
+	"holdout/internal/episode"
 	"holdout/internal/secret"
 	"holdout/internal/toollog"
 	"holdout/schemas"
@@ -38,7 +41,8 @@ func (e Env) WriteDuties(ctx context.Context, file, dir string) ([]WrittenDuty, 
 		return nil, err
 	}
 	s := &brief{}
-	if s.workspace, _, err = e.open(); err != nil {
+	var log ingest.Log
+	if s.workspace, log, err = e.open(); err != nil {
 		return nil, err
 	}
 	if s.built, err = e.loadBuilt(ctx); err != nil {
@@ -50,13 +54,22 @@ func (e Env) WriteDuties(ctx context.Context, file, dir string) ([]WrittenDuty, 
 	if s.redactor, err = secret.Load(s.workspace); err != nil {
 		return nil, err
 	}
-	s.duty = &schemas.Duty{AsOf: s.End}
+	var starts map[string]time.Time
+	if !s.Model.Episodes {
+		if starts, err = momentsBefore(ctx, log); err != nil {
+			return nil, err
+		}
+	}
 	hasTasks := slices.ContainsFunc(all, func(c labelled) bool { return c.Reference != nil })
 	var written []WrittenDuty
 	texts := map[string]string{}
 	for _, c := range all {
 		if hasTasks && c.label != c.Task || hasTasks && c.Reference == nil {
 			continue // another trial of a task, or one whose task is unknown
+		}
+		if s.duty = (&schemas.Duty{AsOf: s.startOf(c, starts)}); s.duty.AsOf.IsZero() {
+			e.notef("Warning: %q is left out: the log's times don't part it from other events, so the state that it met isn't known", c.label)
+			continue
 		}
 		name := "task-" + notInFileName.ReplaceAllString(c.label, "_")
 		for base, n := name, 2; texts[filepath.Join(dir, name+".yaml")] != ""; n++ {
@@ -66,7 +79,42 @@ func (e Env) WriteDuties(ctx context.Context, file, dir string) ([]WrittenDuty, 
 		duty.File = filepath.Join(dir, name+".yaml")
 		written, texts[duty.File] = append(written, duty), text
 	}
+	if written == nil {
+		return nil, &schemas.InputError{File: file, Cause: "no duty can be made of its conversations"}
+	}
 	return written, writeNew(dir, written, texts)
+}
+
+// momentsBefore gives the last moment before each conversation of one history, or zero if another event has its first time.
+func momentsBefore(ctx context.Context, log ingest.Log) (map[string]time.Time, error) {
+	starts, owners, shared := episode.Starts{}, map[int64]string{}, map[int64]bool{}
+	for event, err := range log.Events(ctx) {
+		if err != nil {
+			return nil, err
+		}
+		starts.Note(event)
+		if owner, seen := owners[event.Time]; seen && owner != event.Episode {
+			shared[event.Time] = true
+		}
+		owners[event.Time] = event.Episode
+	}
+	moments := map[string]time.Time{}
+	for name, start := range starts {
+		if moments[name] = (time.Time{}); !shared[start.Time] {
+			moments[name] = time.UnixMicro(start.Time - 1).UTC()
+		}
+	}
+	return moments, nil
+}
+
+// startOf is the copy's end, unless that holds the conversation's own writes and so would leave nothing to do.
+func (s *brief) startOf(c labelled, starts map[string]time.Time) time.Time {
+	if len(c.Calls) > 0 {
+		if start, logged := starts[c.Name()]; logged && start.Before(s.End) {
+			return start
+		}
+	}
+	return s.End
 }
 
 // dutyOf redacts as ingest does. It writes values as JSON, which is YAML that no text can break out of.
@@ -75,8 +123,12 @@ func (s *brief) dutyOf(c labelled, name string) (WrittenDuty, string) {
 	if calls == nil {
 		calls = recordedCalls(c.Calls)
 	}
+	masker := s.redactor.Personal().Masker()
 	for i := range calls {
 		calls[i].Arguments = s.redacted(calls[i].Arguments)
+		masked := schemas.Call{Request: calls[i].Request()}
+		masker.Call(&masked)
+		calls[i].Arguments = masked.Request.Body
 	}
 	done := s.performance(calls, false)
 	duty, entity := WrittenDuty{Calls: len(calls), Records: len(done.Changes), Uncovered: cmp.Or(done.Uncovered...)}, s.Model.Entities[0].Name
@@ -84,9 +136,9 @@ func (s *brief) dutyOf(c labelled, name string) (WrittenDuty, string) {
 		entity = done.Changes[0].Entity
 	}
 	quote := func(text string) []byte { return value.Text(text).AppendJSON(nil) }
-	instructions := taskLine + c.label + "\n\n" + s.redactor.SweepText(s.redactor.Scrubber().Document(cmp.Or(c.Brief, c.Opening)))
+	instructions := taskLine + c.label + "\n\n" + masker.Text(s.redactor.SweepText(s.redactor.Scrubber().Document(cmp.Or(c.Brief, c.Opening))))
 	var b strings.Builder
-	fmt.Fprintf(&b, "name: %s\nentity: %s\nas_of: %s\ninstructions: %s\n", name, quote(entity), stamp(s.End), quote(instructions))
+	fmt.Fprintf(&b, "name: %s\nentity: %s\nas_of: %s\ninstructions: %s\n", name, quote(entity), stamp(s.duty.AsOf), quote(instructions))
 	if len(done.Changes) == 0 {
 		b.WriteString("expect: no_change\n")
 	}
