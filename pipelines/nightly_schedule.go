@@ -129,10 +129,10 @@ func (e Env) CheckAlerts(ctx context.Context, c *config.Config) (*AlertState, er
 	}
 	var missed schedule.Missed
 	switch {
-	case running:
-		e.notef("A night is running.")
 	case c.Schedule == nil || last.IsZero():
 		e.notef("No night can be overdue until there is a schedule and a first night has run.")
+	case running && c.Schedule.Between(last, time.Now()).Count < 2: // one that outlasts the next time may be stuck
+		e.notef("A night is running.")
 	default:
 		if missed, err = a.missed(ctx, last, time.Now()); err != nil {
 			return nil, err

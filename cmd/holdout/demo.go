@@ -88,7 +88,7 @@ func (d *demo) show(ctx context.Context, parts []string) error {
 	if _, err := last.Report(ctx, report, pipelines.ReportOptions{Pages: pipelines.DefaultReportPages, Note: demoNote}); err != nil {
 		return err
 	}
-	return d.story.closing(d.env.DemoEnv(systems[0]).Dir, report)
+	return d.story.closing(d.env.DemoEnv(systems[0]), report)
 }
 
 // build makes a system's copy, and proves it.

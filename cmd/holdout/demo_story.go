@@ -133,10 +133,15 @@ func personOf(run *schemas.Run, entity string, key value.V) string {
 	return ""
 }
 
-func (s story) closing(dir, report string) error {
+func (s story) closing(env pipelines.Env, report string) error {
+	at := []string{"--dir", env.Dir}
+	if env.Kafka != nil {
+		at = append(at, "--kafka", env.Kafka.String())
+	}
+	line := func(args ...string) string { return commandLine(slices.Concat(at, args)...) }
 	_, err := fmt.Fprintf(s.out, "\nTo look further:\n  %s\n  %s\n  %s\nTo try an agent of your own:\n  holdout practice --help\n"+
 		"\nOpen the report in a browser:\n  %s\n",
-		commandLine("--dir", dir, "sql", "from items where outcome = 'worse'"), commandLine("--dir", dir, "sql", "from claims"), commandLine("--dir", dir, "serve"), safe(report))
+		line("sql", "from items where outcome = 'worse'"), line("sql", "from claims"), line("serve"), safe(report))
 	return err
 }
 

@@ -20,6 +20,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gofrs/flock"
+
 	"holdout/internal/alert"
 	"holdout/internal/config"
 	"holdout/pipelines"
@@ -286,7 +288,12 @@ func TestAMissedNightIsToldAndCaughtUp(t *testing.T) {
 	if _, err := (pipelines.Env{Dir: filepath.Join(d.dir, ".holdout")}).Nightly(t.Context(), c, past); err != nil {
 		t.Fatal(err)
 	}
+	stuck := flock.New(filepath.Join(d.dir, ".holdout", "nightly.lock")) // as a night that never ends holds it
+	if err := stuck.Lock(); err != nil {
+		t.Fatal(err)
+	}
 	d.exits(1, "", "alerts", "check")
+	_ = stuck.Close()
 	alerts, _ := d.hears("missed_night firing")
 	wantParts(t, alerts[0].Title, "3 nights did not run")
 
