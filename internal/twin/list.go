@@ -111,7 +111,7 @@ func (x *execution) selectRows(list *schemas.List, e *lang.Entity) ([]lang.Recor
 		}
 	}
 	var rows []lang.Record
-	row := x.scope.With("item", lang.Val{})
+	row := x.scope.Steady().With("item", lang.Val{})
 	for _, r := range candidates {
 		row.Rebind(lang.Of(e, r))
 		if !slices.ContainsFunc(tests, func(passes rowTest) bool { return !passes(row) }) {

@@ -67,6 +67,8 @@ type World struct {
 	// Before is the state before the call's writes.
 	State, Before State
 	Random        *rand.Rand
+	// scans is set by Steady.
+	scans map[scanKey]*scan
 }
 
 // Scope is a chain of variables in a World.
@@ -141,6 +143,9 @@ func (s *Scope) Where(e *Entity, f *Field, v value.V, past bool) []Record {
 	if f.Index < 0 {
 		s = s.In(s.World)
 		s.searching = append(slices.Clip(s.searching), f)
+	}
+	if s.scans != nil && len(s.searching) == 1 && s.searching[0] == f && !f.Local() {
+		return s.scanned(e, f, v, past)
 	}
 	state := s.state(past)
 	var found []Record
