@@ -66,9 +66,10 @@ func do(t *testing.T, b *Box, steps string) error {
 	t.Helper()
 	for _, step := range strings.Fields(steps) {
 		change := b.Raise
-		if step[0] == '!' {
+		switch step[0] {
+		case '!':
 			change = b.Worsen
-		} else if step[0] == '-' {
+		case '-':
 			change = b.Recover
 		}
 		if _, err := change(t.Context(), Alert{Incident: step[1:], Title: step}); err != nil {
