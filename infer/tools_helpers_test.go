@@ -70,6 +70,11 @@ func copyOfEvents(t testing.TB, events []*schemas.Event, sources []*schemas.Sour
 
 func (c *toolCopy) replay(t testing.TB) *schemas.CallFidelity {
 	t.Helper()
+	return c.fidelity(t).Calls
+}
+
+func (c *toolCopy) fidelity(t testing.TB) *schemas.Fidelity {
+	t.Helper()
 	report, _, err := replay.Run(t.Context(), replay.Input{
 		Model: c.Model, Program: c.program, Tables: c.Tables, Log: sequence(c.events),
 		Absorb: func(events []*schemas.Event) []*table.Table { return Absorb(c.Model, c.program, nil, events) },
@@ -84,5 +89,5 @@ func (c *toolCopy) replay(t testing.TB) *schemas.CallFidelity {
 	for _, cause := range append(report.Calls.Mismatches, report.Calls.Uncovered...) {
 		t.Logf("%d × %s: %.400s", cause.Count, cause.Cause, cause.Examples[0].Subject+" "+cause.Examples[0].Detail)
 	}
-	return report.Calls
+	return report
 }

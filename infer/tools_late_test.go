@@ -40,4 +40,7 @@ func TestToolsGetNoAnswersFromALaterExport(t *testing.T) {
 	if !c.Model.Episodes || !slices.ContainsFunc(c.Findings, func(f Finding) bool { return strings.Contains(f.Says, "it is assumed") }) {
 		t.Errorf("after an export, episodes: %v, with the findings %+v", c.Model.Episodes, c.Findings)
 	}
+	if warnings := c.fidelity(t).Warnings; !strings.Contains(strings.Join(warnings, " "), "overstates this figure") {
+		t.Errorf("the replay of a copy that changes nothing warns of %q", warnings)
+	}
 }

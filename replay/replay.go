@@ -59,6 +59,10 @@ func Run(ctx context.Context, in Input) (report *schemas.Fidelity, skeleton []by
 	}
 	report.Add(report.Calls.Tally)
 	report.Proven = true
+	if in.Model.Episodes && !slices.ContainsFunc(in.Model.Operations, func(op schemas.Operation) bool { return len(op.Do) > 0 }) {
+		report.Warnings = append(report.Warnings, "No tool of the copy changes a record. If a real one does, the export may have been taken after "+
+			"the calls and hold their results, which overstates this figure: ingest it with its real --at.")
+	}
 	return report, skeleton, nil
 }
 
