@@ -209,7 +209,7 @@ func FuzzRequest(f *testing.F) {
 	systems := []system{newSystem(f, deskModel, deskHistory), newSystem(f, notesModel, notesHistory)}
 	f.Fuzz(func(t *testing.T, line string) {
 		if strings.Contains(line, "endless") {
-			t.Skip("too slow to fuzz")
+			return // too slow to fuzz
 		}
 		for _, s := range systems {
 			c := s.fresh()
