@@ -10,6 +10,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 
 	"holdout/infer"
@@ -72,6 +73,9 @@ func (b *backfill) build(ctx context.Context, id string) (*backfilled, error) {
 		return state, nil
 	}
 	defer func() { _ = os.RemoveAll(b.w.Path(backfillDir, mergeDir)) }() // what stays goes with the next build
+	// Each step's garbage would otherwise add to the next one's peak.
+	debug.FreeOSMemory()
+	defer debug.FreeOSMemory()
 	if err := b.feed(ctx, state, &in); err != nil {
 		return nil, err
 	}
@@ -147,7 +151,10 @@ func (b *backfill) feed(ctx context.Context, state *backfilled, in *infer.Input)
 	events := content.Events()
 	if !state.plan.HasCalls() {
 		m := &merging{dir: b.w.Path(backfillDir, mergeDir), sources: in.Sources, runs: content.Runs, tables: map[string]*table.Table{}}
-		events, in.Rows = m.events(ctx), func(entity string) *table.Table { return m.tables[entity] }
+		events, in.Rows = m.events(ctx), func(entity string) *table.Table {
+			debug.FreeOSMemory()
+			return m.tables[entity]
+		}
 	}
 	in.Events = func(yield func(*schemas.Event, error) bool) {
 		const stride = 4096

@@ -14,6 +14,7 @@ func mapFile(file *os.File, size int64) *File {
 	if err != nil {
 		return nil
 	}
+	smallPages(data)
 	f := &File{Data: data, mapped: true}
 	runtime.AddCleanup(f, func(data []byte) { _ = unix.Munmap(data) }, data)
 	return f

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"runtime"
 	"slices"
 	"strings"
@@ -44,6 +45,38 @@ func (t *Table) Files(yield func([]byte) bool) {
 func (t *Table) Release() {
 	for _, s := range t.shards {
 		s.file.Release()
+	}
+}
+
+// Scan yields every nth record's rows as a half-open range, and releases each file once it is past it.
+func (t *Table) Scan(n int) iter.Seq2[int, int] {
+	return func(yield func(from, to int) bool) {
+		defer t.Release()
+		for record, released := 0, 0; record < t.Records(); record += n {
+			from, to := t.Versions(record)
+			for ; released < from/shardRows; released++ {
+				t.shards[released].file.Release()
+			}
+			if !yield(from, to) {
+				return
+			}
+		}
+	}
+}
+
+// Walk yields rows, which are in ascending order, with their places, and releases files as Scan does.
+func Walk[Row int | int32](t *Table, rows []Row) iter.Seq2[int, int] {
+	return func(yield func(place, row int) bool) {
+		defer t.Release()
+		released := 0
+		for place, row := range rows {
+			for ; released < int(row)/shardRows; released++ {
+				t.shards[released].file.Release()
+			}
+			if !yield(place, int(row)) {
+				return
+			}
+		}
 	}
 }
 

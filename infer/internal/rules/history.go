@@ -13,9 +13,6 @@ import (
 // maxRows bounds the search's memory. Of a larger table it reads every nth record.
 const maxRows = 2_000_000
 
-// releaseRows is how much of the table is read before its memory is given back.
-const releaseRows = 1 << 20
-
 type rowKind uint8
 
 const (
@@ -62,7 +59,6 @@ func load(t *table.Table, entity *schemas.Entity, through schemas.Order, ignored
 	for i := range entity.Fields {
 		field := &entity.Fields[i]
 		c := code(t, t.Column(field.Name), rows)
-		t.Release()
 		c.field = field
 		c.given = field.Name == entity.Time || field.Name == entity.Actor ||
 			slices.Contains(entity.Key, field.Name) || slices.Contains(ignored, field.Name)
@@ -78,14 +74,8 @@ func load(t *table.Table, entity *schemas.Entity, through schemas.Order, ignored
 // choose lays out the rows up to a place, and gives the place of each in the table.
 func (h *history) choose(t *table.Table, through schemas.Order) (rows []int32) {
 	var orders []schemas.Order
-	released := 0
-	for record := 0; record < t.Records(); record += 1 + t.Len()/maxRows {
-		from, _ := t.Versions(record)
-		if from >= released+releaseRows {
-			released = from
-			t.Release()
-		}
-		for row, last := from, t.At(record, through); row <= last; row++ {
+	for from, to := range t.Scan(1 + t.Len()/maxRows) {
+		for row := from; row < to && t.Order(row).Compare(through) <= 0; row++ {
 			if t.Deleted(row) {
 				continue
 			}
@@ -118,8 +108,8 @@ func code(t *table.Table, place int, rows []int32) *column {
 	c := &column{values: []value.V{value.Null()}, codes: make([]int32, len(rows))}
 	known := map[value.V]int32{value.Null(): 0, value.Absent(): 0}
 	var last int32
-	for i, row := range rows {
-		if v := t.Cell(int(row), place); v != c.values[last] {
+	for i, row := range table.Walk(t, rows) {
+		if v := t.Cell(row, place); v != c.values[last] {
 			var seen bool
 			if last, seen = known[v]; !seen {
 				last = int32(len(c.values))

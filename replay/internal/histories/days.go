@@ -48,9 +48,9 @@ func (d *Daily) Prints() map[int64]uint64 {
 	}
 	seed := xxh3.Hash(basis)
 	var data []byte
-	for record := range t.Records() {
+	for from, to := range t.Scan(1) {
 		chain := seed
-		for row, to := t.Versions(record); row < to; row++ {
+		for row := from; row < to; row++ {
 			order := t.Order(row)
 			data = data[:0]
 			for _, n := range [...]int64{int64(chain), order.Time, int64(order.Source), order.Position} {
@@ -61,7 +61,6 @@ func (d *Daily) Prints() map[int64]uint64 {
 			}
 		}
 	}
-	t.Release()
 	return prints
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"holdout/internal/table"
 	"holdout/schemas"
 	"holdout/schemas/value"
 )
@@ -30,8 +31,7 @@ type sign struct {
 // the times that it carries are recent, and it is at no stage that only updates reach.
 func learnSigns(in Input) (signs []sign) {
 	var firsts, updates []int
-	for record := range in.Table.Records() {
-		from, to := in.Table.Versions(record)
+	for from, to := range in.Table.Scan(1) {
 		for row := from; row < to; row++ {
 			switch order := in.Table.Order(row); {
 			case !in.Learned(order) || order.Rank != 0 || in.Table.Deleted(row):
@@ -59,7 +59,6 @@ func learnSigns(in Input) (signs []sign) {
 		if found.holds != nil {
 			signs = append(signs, found)
 		}
-		in.Table.Release()
 	}
 	return signs
 }
@@ -72,7 +71,7 @@ func highest(numbers []int64) int64 {
 
 func low(in Input, column int, firsts []int) sign {
 	counts := make([]int64, len(firsts))
-	for i, row := range firsts {
+	for i, row := range table.Walk(in.Table, firsts) {
 		counts[i], _ = in.Table.Cell(row, column).Int()
 	}
 	limit := highest(counts)
@@ -81,7 +80,7 @@ func low(in Input, column int, firsts []int) sign {
 
 func recent(in Input, column int, firsts []int) sign {
 	var ages []int64
-	for _, row := range firsts {
+	for _, row := range table.Walk(in.Table, firsts) {
 		if v := in.Table.Cell(row, column); !v.IsNil() {
 			ages = append(ages, max(0, in.Table.Order(row).Time-v.Micros()))
 		}
@@ -100,14 +99,14 @@ func early(in Input, column int, firsts, updates []int) sign {
 		return sign{}
 	}
 	reached := map[value.V]int{}
-	for _, row := range updates {
+	for _, row := range table.Walk(in.Table, updates) {
 		if v := in.Table.Cell(row, column); v != in.Table.Cell(row-1, column) {
 			if reached[v]++; len(reached) > maxStages {
 				return sign{}
 			}
 		}
 	}
-	for _, row := range firsts {
+	for _, row := range table.Walk(in.Table, firsts) {
 		delete(reached, in.Table.Cell(row, column))
 	}
 	maps.DeleteFunc(reached, func(_ value.V, n int) bool { return 20*n < len(updates) })
