@@ -156,19 +156,7 @@ func (b *backfill) feed(ctx context.Context, state *backfilled, in *infer.Input)
 			return m.tables[entity]
 		}
 	}
-	in.Events = func(yield func(*schemas.Event, error) bool) {
-		const stride = 4096
-		bar, n := progress.NewLong(b.Stderr, "Building the tables", state.events), 0
-		defer bar.Done()
-		for event, err := range events {
-			if n++; n%stride == 0 {
-				bar.Add(stride)
-			}
-			if !yield(event, err) {
-				return
-			}
-		}
-	}
+	in.Events = counted(events, func() meter { return progress.NewLong(b.Stderr, "Building the tables", state.events) })
 	return nil
 }
 

@@ -2,6 +2,7 @@
 package pipelines
 
 import (
+	"context"
 	"fmt"
 	"io"
 
@@ -32,6 +33,14 @@ func (e Env) open() (*workspace.Workspace, ingest.Log, error) {
 		return w, ingest.OpenKafka(e.Kafka, &binding{env: e, w: w}, e.notef), nil
 	}
 	return w, ingest.OpenGuarded(w.Path(localLogDir), func() error { return checkLocal(w) }, e.notef), nil
+}
+
+// openLocked is open for a command that writes.
+func (e Env) openLocked(ctx context.Context) (w *workspace.Workspace, log ingest.Log, unlock func(), err error) {
+	if w, log, err = e.open(); err == nil {
+		unlock, err = w.Lock(ctx)
+	}
+	return w, log, unlock, err
 }
 
 // notef writes a line to Stderr. Quote users' text with %q.

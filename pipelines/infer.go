@@ -60,11 +60,7 @@ func (e Env) Infer(ctx context.Context, options InferOptions) (*Inference, error
 	if err := options.check(); err != nil {
 		return nil, err
 	}
-	w, log, err := e.open()
-	if err != nil {
-		return nil, err
-	}
-	unlock, err := w.Lock(ctx)
+	w, log, unlock, err := e.openLocked(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -132,9 +128,20 @@ func (options InferOptions) overrides(kept string, in *infer.Input) ([]byte, err
 }
 
 func (e Env) withProgress(label string, total int64, events iter.Seq2[*schemas.Event, error]) iter.Seq2[*schemas.Event, error] {
+	return counted(events, func() meter { return progress.New(e.Stderr, label, total) })
+}
+
+// meter is a progress.Bar or a progress.Long.
+type meter interface {
+	Add(n int64)
+	Done()
+}
+
+// counted starts a meter when the events start to be read.
+func counted(events iter.Seq2[*schemas.Event, error], start func() meter) iter.Seq2[*schemas.Event, error] {
 	const stride = 4096
 	return func(yield func(*schemas.Event, error) bool) {
-		bar, n := progress.New(e.Stderr, label, total), 0
+		bar, n := start(), 0
 		defer bar.Done()
 		for event, err := range events {
 			if n++; n%stride == 0 {

@@ -35,11 +35,7 @@ func (e Env) MoveLog(ctx context.Context, prefix string) (*Move, error) {
 	if err := broker.CheckPrefix(prefix); err != nil {
 		return nil, err
 	}
-	w, log, err := e.open()
-	if err != nil {
-		return nil, err
-	}
-	unlock, err := w.Lock(ctx)
+	w, log, unlock, err := e.openLocked(ctx)
 	if err != nil {
 		return nil, err
 	}

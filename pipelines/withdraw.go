@@ -49,11 +49,7 @@ func (e Env) Withdraw(ctx context.Context, options WithdrawOptions) (*Withdrawal
 	if options.Unreadable && e.Kafka == nil {
 		return nil, &schemas.InputError{Cause: "only a log on Kafka can hold unreadable messages", Advice: "give --kafka"}
 	}
-	w, log, err := e.open()
-	if err != nil {
-		return nil, err
-	}
-	unlock, err := w.Lock(ctx)
+	w, log, unlock, err := e.openLocked(ctx)
 	if err != nil {
 		return nil, err
 	}
