@@ -1,11 +1,15 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"holdout/internal/cli"
+	"holdout/internal/release"
 )
 
 // Building for three systems takes minutes on a cold cache, so by default this only asks Go whether it could.
@@ -29,6 +33,24 @@ func TestItBuildsWithoutCgo(t *testing.T) {
 		}
 		if os.Getenv("HOLDOUT_TEST_CROSS") != "" {
 			run("build", "-o", filepath.Join(t.TempDir(), "node"), ".")
+		}
+	}
+}
+
+func TestItsCommandLine(t *testing.T) {
+	for line, want := range map[string]string{
+		"--version":            "0 holdout-node " + release.Version + " (",
+		"version --json":       `"hub_protocol":1`,
+		"completion bash":      "__start_holdout-node",
+		"__complete --allow-h": "--allow-host\t",
+		"--help":               "Examples:\n  holdout-node --hub",
+		"--no-such-flag":       "2 holdout-node: unknown flag",
+		"--rate 0":             "2 holdout-node: --rate and --parallel must be above 0",
+	} {
+		var out strings.Builder
+		code := cli.Execute(t.Context(), strings.Fields(line), &out, &out, rootCommand)
+		if got := fmt.Sprint(code, " ", out.String()); !strings.Contains(got, want) {
+			t.Errorf("holdout-node %s: %s", line, got)
 		}
 	}
 }

@@ -40,7 +40,8 @@ func checkCommand(g *globals) *cobra.Command {
 		Long: "Check scores an idle agent, and the key applied perfectly through the copy's operations. It reports records that\n" +
 			"don't exist, what the operations can't do, and fields that may come from after as_of or give the key away.\n" +
 			"A problem makes the exit code 1; a warning is for you to judge. Nothing is stored.",
-		Args: cobra.ExactArgs(1),
+		Example: "  holdout check duty.yaml",
+		Args:    cobra.ExactArgs(1),
 		RunE: func(c *cobra.Command, args []string) error {
 			check, err := g.env().Check(c.Context(), args[0])
 			if err != nil {

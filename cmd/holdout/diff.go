@@ -47,12 +47,12 @@ func diffCommand(g *globals) *cobra.Command {
 	flags.BoolVar(&f.agents, "agents", false, "take two agents' names, and compare their latest runs on every duty")
 	flags.BoolVar(&f.versions, "versions", false, "take two version labels, and compare their latest runs on every duty")
 	flags.StringVar(&o.Baseline, "baseline", "", "compare the latest runs with this pinned `file`")
-	flags.BoolVar(&o.Trials, "trials", false, "with two runs, compare all the trials that were run with each")
+	flags.BoolVar(&o.Trials, "all-trials", false, "with two runs, compare all the trials that were run with each")
 	flags.StringVar(&o.Filter.Duty, "duty", "", "look only at the duty of this `name`")
 	flags.StringVar(&o.Filter.Agent, "agent", "", "look only at the agent of this `name`")
 	f.output.register(command)
-	command.MarkFlagsMutuallyExclusive("night", "agents", "versions", "trials")
-	command.MarkFlagsMutuallyExclusive("baseline", "agents", "versions", "trials")
+	command.MarkFlagsMutuallyExclusive("night", "agents", "versions", "all-trials")
+	command.MarkFlagsMutuallyExclusive("baseline", "agents", "versions", "all-trials")
 	command.MarkFlagsMutuallyExclusive("agent", "agents")
 	return command
 }

@@ -50,7 +50,7 @@ func exportCommand(g *globals) *cobra.Command {
 		},
 	}
 	flags := command.Flags()
-	flags.StringVar(&format, "format", "parquet", "parquet or csv")
+	flags.StringVar(&format, "format", "parquet", "the files' `format`: parquet or csv")
 	flags.BoolVar(&options.NoContents, "no-contents", false, "keep only counts, verdicts, names and hashes, and replace keys by pseudonyms")
 	flags.BoolVar(&options.AllSystems, "all-systems", false, "include the other systems of a shared warehouse")
 	flags.BoolVar(&options.Verbatim, "verbatim", false, "in CSV, don't put ' before text that a spreadsheet would take for a formula")

@@ -79,7 +79,7 @@ func (f *testFleet) startTLSHub() *daemon {
 func (f *testFleet) startNode(i int, hub string, allowed ...string) *daemon {
 	args := append([]string{"--hub", hub, "--source", fleetNodes[i].source, "--buffer", f.buffer, "--rate", "600000"}, f.access...)
 	for _, host := range allowed {
-		args = append(args, "--allow", host)
+		args = append(args, "--allow-host", host)
 	}
 	command := exec.Command("holdout", append([]string{"node"}, args...)...)
 	if program := os.Getenv("HOLDOUT_TEST_NODE"); program != "" {

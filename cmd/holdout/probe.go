@@ -59,7 +59,7 @@ func (f *roundFlags) settle(c *cobra.Command, args []string) error {
 	if len(args) > 0 {
 		return &schemas.InputError{Cause: "a hub runs the probes of its own file", Advice: "leave out the file, or --hub"}
 	}
-	for _, name := range []string{"proxy", "parallel", "judge", "history", "on-schedule"} {
+	for _, name := range []string{"proxy", "parallel", "judge", "history", "schedule"} {
 		if c.Flags().Changed(name) {
 			return &schemas.InputError{Cause: "--" + name + " is for probes from this machine, not with --hub"}
 		}
@@ -98,7 +98,7 @@ func probeCommand(g *globals) *cobra.Command {
 		Long: "Probe sends the probes of FILE (default " + probeFile + ") from this machine and through its proxies, or with --hub from a fleet.\n" +
 			"It stores each result, and names the cause of failures. It exits with 1 unless every origin has enough right answers.",
 		Example: "  holdout probe probes.yaml --proxy tokyo=socks5://127.0.0.1:1080\n  holdout probe https://agent.example.com/health\n" +
-			"  holdout probe --hub https://hub.example.com:8750 --region eu\n  holdout probe --on-schedule --slack SLACK_WEBHOOK",
+			"  holdout probe --hub https://hub.example.com:8750 --region eu\n  holdout probe --schedule --slack SLACK_WEBHOOK",
 		Args: cobra.MaximumNArgs(1),
 	}
 	hooks := webhookFlags(command)
@@ -115,7 +115,7 @@ func probeCommand(g *globals) *cobra.Command {
 		if onSchedule {
 			return g.env().ProbeOnSchedule(c.Context(), f.ProbeOptions, show)
 		} else if f.Hooks != nil {
-			return &schemas.InputError{Cause: "alerts are sent only for scheduled probes", Advice: "add --on-schedule, or go by the exit code"}
+			return &schemas.InputError{Cause: "alerts are sent only for scheduled probes", Advice: "add --schedule, or go by the exit code"}
 		}
 		record, err := f.run(c.Context(), g)
 		if err != nil {
@@ -129,7 +129,7 @@ func probeCommand(g *globals) *cobra.Command {
 	f.add(command)
 	historyFlag(command, &f.History)
 	command.Flags().BoolVar(&f.Judge, "judge", false, "ask the file's judge for advisory opinions, which never count")
-	command.Flags().BoolVar(&onSchedule, "on-schedule", false, "keep running, and probe at the times of the file's schedule, with alerts")
+	command.Flags().BoolVar(&onSchedule, "schedule", false, "keep running, and probe at the times of the file's schedule, with alerts")
 	command.AddCommand(probeGateCommand(g), probeExplainCommand(g), probePracticeCommand(g))
 	return command
 }

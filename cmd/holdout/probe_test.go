@@ -67,7 +67,7 @@ func TestProbingAURLThroughAProxy(t *testing.T) {
 		"a proxy is written like":        {"probe", site.URL, "--proxy", "a=ftp://a.test"},
 		"the probes can't be read":       {"probe", "missing.yaml"},
 		"--repeats must be":              {"probe", site.URL, "--repeats", "0"},
-		"have no schedule":               {"probe", site.URL, "--on-schedule"},
+		"have no schedule":               {"probe", site.URL, "--schedule"},
 		"there is no token":              {"probe", "--hub", ""},
 		"nobody is enrolled":             {"hub", "revoke", "x"},
 		`did you mean "residential"`:     {"hub", "add", "x", "--kind", "residentia"},
@@ -78,7 +78,7 @@ func TestProbingAURLThroughAProxy(t *testing.T) {
 		wantExit(t, b.command(args...), 2, want)
 	}
 	token := fileWith(t, "token", "\ufeffholdout_TOKEN\r\n")
-	for want, flags := range map[string][]string{"no target is allowed": nil, "allows a whole host": {"--allow", "a.test/api"}, "must be above 0": {"--rate", "0"}} {
+	for want, flags := range map[string][]string{"no target is allowed": nil, "allows a whole host": {"--allow-host", "a.test/api"}, "must be above 0": {"--rate", "0"}} {
 		wantExit(t, b.command(append([]string{"node", "--hub", site.URL, "--token-file", token}, flags...)...), 2, want)
 	}
 	if _, err := os.Stat(b.dir); err == nil {
@@ -110,7 +110,7 @@ probes:
   - {name: tone, ask: The fare?, judge: Is it polite?}
   - {name: fare, ask: The fare?, judge: Is it garbled?, checks: [{number: 120}]}
 `)
-	scheduled := startDaemon(t, b.command("probe", file, "--on-schedule"))
+	scheduled := startDaemon(t, b.command("probe", file, "--schedule"))
 	scheduled.awaitOutput(t, `No rule checks this probe(?s:.*)Round \S+: pass`)
 	if scheduled.stop(t); asked.Load() != 0 {
 		t.Error("the judge was asked without --judge")

@@ -28,7 +28,8 @@ func rescoreCommand(g *globals) *cobra.Command {
 		Short: "Audit stored runs again under a corrected key",
 		Long: "Rescore audits the journals of the runs stored under the duty's name, or of the given runs, under the key that\n" +
 			"the file has now. No agent runs. Each result is stored beside the first, which stays as it is.",
-		Args: cobra.MinimumNArgs(1),
+		Example: "  holdout rescore duty.yaml",
+		Args:    cobra.MinimumNArgs(1),
 		RunE: func(c *cobra.Command, args []string) error {
 			var results []pipelines.Rescoring
 			judged := false

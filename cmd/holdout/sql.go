@@ -57,7 +57,7 @@ func sqlCommand(g *globals) *cobra.Command {
 	}
 	flags := command.Flags()
 	flags.StringVar(&at, "at", "", "the `time` as of which to show the entities (default the log's end)")
-	flags.StringVar(&format, "format", "table", "table, csv or json")
+	flags.StringVar(&format, "format", "table", "the result's `format`: table, csv or json")
 	flags.BoolVar(&verbatim, "verbatim", false, "in CSV, don't put ' before text that a spreadsheet would take for a formula")
 	flags.BoolVar(&asJSON, "json", false, "the same as --format json")
 	return command

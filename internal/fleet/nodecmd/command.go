@@ -34,11 +34,11 @@ func Command(invocation string) *cobra.Command {
 	o := options{access: fleet.Access{TokenVariable: "HOLDOUT_NODE_TOKEN"}}
 	words := strings.Fields(invocation)
 	command := &cobra.Command{
-		Use:   words[len(words)-1] + " --hub URL --allow HOST",
+		Use:   words[len(words)-1] + " --hub URL --allow-host HOST",
 		Short: "Be an origin in your team's fleet",
 		Long: "A node asks its hub for probes, sends them from here, and reports what it saw. It listens on no port, and probes only\n" +
-			"the hosts that --allow names. Its token, from `holdout hub add`, is in HOLDOUT_NODE_TOKEN or --token-file.",
-		Example: "  " + invocation + " --hub https://hub.example.com:8750 --allow agent.example.com --allow '*.preview.example.com'",
+			"the hosts that --allow-host names. Its token, from `holdout hub add`, is in HOLDOUT_NODE_TOKEN or --token-file.",
+		Example: "  " + invocation + " --hub https://hub.example.com:8750 --allow-host agent.example.com --allow-host '*.preview.example.com'",
 		Args:    cobra.NoArgs,
 		RunE: func(c *cobra.Command, _ []string) error {
 			config, err := o.config()
@@ -51,7 +51,7 @@ func Command(invocation string) *cobra.Command {
 	}
 	AccessFlags(command, &o.access)
 	flags := command.Flags()
-	flags.StringArrayVar(&o.allow, "allow", nil, "a `host` that may be probed, such as agent.example.com, *.example.com or http://10.0.0.5:8080; repeatable")
+	flags.StringArrayVar(&o.allow, "allow-host", nil, "a `host` that may be probed, such as agent.example.com, *.example.com or http://10.0.0.5:8080; repeatable")
 	flags.StringArrayVar(&o.networks, "allow-net", nil, "a private `network` to which an allowed name may lead, such as 10.0.0.0/8; repeatable")
 	flags.Float64Var(&o.rate, "rate", 60, "the most `requests` a minute, redirects included")
 	flags.IntVar(&o.parallel, "parallel", 4, "the most `probes` under way at once")
@@ -112,13 +112,13 @@ func (o *options) origin() (origin ask.Origin, err error) {
 
 func (o *options) guard() (*guard.Guard, error) {
 	if len(o.allow) == 0 {
-		return nil, &schemas.InputError{Cause: "no target is allowed, so the node could probe nothing", Advice: "name each host with --allow"}
+		return nil, &schemas.InputError{Cause: "no target is allowed, so the node could probe nothing", Advice: "name each host with --allow-host"}
 	}
 	rules, networks := make([]guard.Rule, len(o.allow)), make([]netip.Prefix, len(o.networks))
 	var err error
 	for i, text := range o.allow {
 		if rules[i], err = guard.ParseRule(text); err != nil {
-			return nil, &schemas.InputError{Cause: "--allow " + err.Error()}
+			return nil, &schemas.InputError{Cause: "--allow-host " + err.Error()}
 		}
 	}
 	for i, text := range o.networks {

@@ -35,7 +35,7 @@ func (g *Guard) Admit(ctx context.Context, u *url.URL) error {
 		return nil
 	}
 	if !slices.ContainsFunc(g.rules, func(r Rule) bool { return r.Allows(u) }) {
-		return &RefusalError{fmt.Sprintf("the node's owner does not allow %s://%s; see its --allow", u.Scheme, u.Host)}
+		return &RefusalError{fmt.Sprintf("the node's owner does not allow %s://%s; see its --allow-host", u.Scheme, u.Host)}
 	}
 	return g.limiter.Wait(ctx)
 }
