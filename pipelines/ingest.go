@@ -7,12 +7,13 @@ import (
 	"holdout/ingest"
 	"holdout/internal/progress"
 	"holdout/internal/secret"
+	"holdout/internal/site"
 	"holdout/schemas"
 )
 
 // Ingest appends to the log what is new in the files: in all of them or, on an error, in none.
 func (e Env) Ingest(ctx context.Context, files []string, options ingest.Options) ([]ingest.Report, error) {
-	w, log, err := e.open()
+	w, log, err := e.site().Open()
 	if err != nil {
 		return nil, err
 	}
@@ -28,10 +29,10 @@ func (e Env) Ingest(ctx context.Context, files []string, options ingest.Options)
 		return nil, err
 	}
 	options.Progress = e.fileProgress
-	saver := keySaver{w: w, log: log, key: key}
-	reports, err := ingest.Files(ctx, log, key, files, options, func() error { return saver.save(ctx) })
+	saver := site.NewKeySaver(w, log, key)
+	reports, err := ingest.Files(ctx, log, key, files, options, func() error { return saver.Save(ctx) })
 	if err != nil {
-		saver.takeBack(ctx)
+		saver.TakeBack(ctx)
 	} else if !options.DryRun && len(options.Drop)+len(options.Pseudonym) > 0 { // they hold even if nothing was added
 		_, err = key.Save(w)
 	}
@@ -41,7 +42,7 @@ func (e Env) Ingest(ctx context.Context, files []string, options ingest.Options)
 // readFiles yields the files' events as Ingest would store them, numbered after the log's sources and
 // read as the log's matching source was. It appends nothing.
 func (e Env) readFiles(ctx context.Context, files []string) iter.Seq2[*schemas.Event, error] {
-	w, log, err := e.open()
+	w, log, err := e.site().Open()
 	var key *secret.Key
 	if err == nil {
 		key, err = secret.Load(w)

@@ -1,4 +1,4 @@
-package pipelines
+package pipelines_test
 
 import (
 	"fmt"
@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"holdout/ingest"
+	"holdout/internal/testenv/proving"
+	"holdout/pipelines"
 	"holdout/schemas"
 )
 
@@ -49,11 +51,11 @@ func deskForms() map[string]string {
 }
 
 func proveText(t *testing.T, text string) schemas.HistoryFidelity {
-	p, path := newProving(t), filepath.Join(t.TempDir(), "ticket")
-	p.check(os.WriteFile(path, []byte(text), 0o600))
-	p.ingest(path, ingest.Options{})
-	p.infer(InferOptions{HoldOut: 0.25})
-	return p.replay().Histories[0]
+	p, path := proving.New(t), filepath.Join(t.TempDir(), "ticket")
+	p.Check(os.WriteFile(path, []byte(text), 0o600))
+	p.MustIngest(path, ingest.Options{})
+	p.MustInfer(pipelines.InferOptions{HoldOut: 0.25})
+	return p.MustReplay().Histories[0]
 }
 
 func TestEachFormOfAHistoryProvesTheSameRules(t *testing.T) {

@@ -1,12 +1,10 @@
-package pipelines
+package pipelines_test
 
 import (
 	"compress/gzip"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -15,36 +13,12 @@ import (
 	"time"
 
 	"holdout/ingest"
+	"holdout/internal/site"
 	"holdout/internal/testenv"
+	"holdout/internal/testenv/proving"
+	"holdout/pipelines"
 	"holdout/schemas"
 )
-
-// storedText gives the workspace's files, followed by its events decoded.
-func storedText(t *testing.T, env Env) (text string, calls []*schemas.Call) {
-	t.Helper()
-	var all strings.Builder
-	err := filepath.WalkDir(env.Dir, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		data, err := os.ReadFile(path)
-		all.Write(data)
-		return err
-	})
-	_, log, openErr := env.open()
-	if err = errors.Join(err, openErr); err != nil {
-		t.Fatal(err)
-	}
-	for event, err := range log.Events(t.Context()) {
-		if err = errors.Join(err, json.NewEncoder(&all).Encode(event)); err != nil {
-			t.Fatal(err)
-		}
-		if event.Call != nil {
-			calls = append(calls, event.Call)
-		}
-	}
-	return all.String(), calls
-}
 
 // recordedSecrets finds a recording's credentials where its README says they are, and gives the start of each.
 func recordedSecrets(t *testing.T, path string) map[string]bool {
@@ -71,7 +45,7 @@ func recordedSecrets(t *testing.T, path string) map[string]bool {
 func TestNoCredentialOfTheRecordingsIsStored(t *testing.T) {
 	for system, atLeast := range map[string]int{"redmine": 1000, "gitea": 4} {
 		t.Run(system, func(t *testing.T) {
-			dir, env := testenv.Shared(t, "traffic", system), Env{Dir: t.TempDir()}
+			dir, env := testenv.Shared(t, "traffic", system), pipelines.Env{Dir: t.TempDir()}
 			exports, _ := filepath.Glob(filepath.Join(dir, "export", "*.jsonl"))
 			history := filepath.Join(dir, "history.har.gz")
 			reports, exportErr := env.Ingest(t.Context(), exports, ingest.Options{As: schemas.SourceExport, At: new(time.Unix(1e9, 0))})
@@ -85,7 +59,7 @@ func TestNoCredentialOfTheRecordingsIsStored(t *testing.T) {
 				}
 			}
 			secrets := recordedSecrets(t, history)
-			text, calls := storedText(t, env)
+			text, calls := proving.StoredText(t, site.Env{Dir: env.Dir})
 			for at := range len(text) - 24 {
 				if secrets[text[at:at+24]] {
 					t.Fatalf("stored: %s", text[max(0, at-60):at+24])

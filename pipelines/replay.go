@@ -3,25 +3,24 @@ package pipelines
 import (
 	"context"
 	"encoding/json"
-	"slices"
+	"time"
 
 	"holdout/infer"
+	"holdout/internal/site"
 	"holdout/internal/table"
+	"holdout/internal/workspace"
 	"holdout/replay"
 	"holdout/schemas"
 )
 
-// skeletonFile holds overrides to fill in for the calls that the last replay found uncovered.
-const skeletonFile = "uncovered.yaml"
-
 // Replay tests the copy on the log's held-out events or, if any are named, on those of files. It stores
 // the report in the warehouse, and adds nothing to the log.
 func (e Env) Replay(ctx context.Context, files []string) (*schemas.Fidelity, error) {
-	b, err := e.loadBuilt(ctx)
+	b, err := e.site().LoadBuilt(ctx)
 	if err != nil {
 		return nil, err
 	}
-	w, log, err := e.open()
+	w, log, err := e.site().Open()
 	if err != nil {
 		return nil, err
 	}
@@ -31,9 +30,9 @@ func (e Env) Replay(ctx context.Context, files []string) (*schemas.Fidelity, err
 	}
 	in := replay.Input{
 		Model: b.Model, Program: b.Program, Tables: b.Tables,
-		Log: e.withProgress("Reading the log", countEvents(sources), log.Events(ctx)),
+		Log: e.site().WithProgress("Reading the log", site.CountEvents(sources), log.Events(ctx)),
 		Absorb: func(events []*schemas.Event) []*table.Table {
-			return infer.Absorb(b.Model, b.Program, b.tablesOfRows(sources), events)
+			return infer.Absorb(b.Model, b.Program, b.TablesOfRows(sources), events)
 		},
 	}
 	if len(files) > 0 {
@@ -45,9 +44,9 @@ func (e Env) Replay(ctx context.Context, files []string) (*schemas.Fidelity, err
 	}
 	report.ModelHash, report.DataHash, report.Files = b.ModelHash, b.DataHash, files
 	if skeleton != nil {
-		report.Calls.Skeleton = w.Path(skeletonFile)
+		report.Calls.Skeleton = w.Path(site.SkeletonFile)
 	}
-	if err := writeOrRemove(w.Path(skeletonFile), skeleton); err != nil {
+	if err := workspace.WriteOrRemove(w.Path(site.SkeletonFile), skeleton); err != nil {
 		return nil, err
 	}
 	if err := e.storeFidelity(ctx, report); err != nil {
@@ -57,13 +56,18 @@ func (e Env) Replay(ctx context.Context, files []string) (*schemas.Fidelity, err
 	if err != nil {
 		return nil, err
 	}
-	return report, writeBytes(w.Path(lastReplayFile), data)
+	return report, workspace.WriteBytes(w.Path(site.LastReplayFile), data)
 }
 
-// tablesOfRows gives the tables that were built from ingested rows, and not by running the copy.
-func (b *built) tablesOfRows(sources []*schemas.Source) []*table.Table {
-	return slices.DeleteFunc(slices.Clone(b.Tables), func(t *table.Table) bool {
-		ingested := slices.ContainsFunc(sources, func(s *schemas.Source) bool { return s.Entity == t.Entity() })
-		return !ingested || slices.ContainsFunc(b.Model.Imports, func(i schemas.Import) bool { return i.Source == t.Entity() })
-	})
+// storeFidelity adds a replay's result to the warehouse.
+func (e Env) storeFidelity(ctx context.Context, f *schemas.Fidelity) error {
+	w, err := workspace.Open(e.Dir)
+	if err != nil {
+		return err
+	}
+	b, err := site.ReadModel(w.Path(site.ModelFile))
+	if err != nil {
+		return err
+	}
+	return site.WarehouseOf(w).AddReplay(ctx, time.Now(), f, b.Model)
 }

@@ -1,4 +1,4 @@
-package pipelines
+package pipelines_test
 
 import (
 	"compress/gzip"
@@ -16,57 +16,13 @@ import (
 	"holdout/infer"
 	"holdout/ingest"
 	"holdout/internal/modelfile"
+	"holdout/internal/site"
 	"holdout/internal/testenv"
+	"holdout/internal/testenv/proving"
+	"holdout/pipelines"
 	"holdout/schemas"
 	"holdout/schemas/value"
 )
-
-// proving is a workspace whose commands must succeed.
-type proving struct {
-	*testing.T
-	Env
-}
-
-func newProving(t *testing.T) proving { return proving{t, Env{Dir: filepath.Join(t.TempDir(), "w")}} }
-
-func (p proving) check(err error) {
-	p.Helper()
-	if err != nil {
-		p.Fatal(err)
-	}
-}
-
-func (p proving) ingest(file string, options ingest.Options) {
-	p.Helper()
-	_, err := p.Ingest(p.Context(), []string{file}, options)
-	p.check(err)
-}
-
-func (p proving) ingestIncidents(file string) {
-	p.Helper()
-	p.ingest(file, ingest.Options{Entity: "incident", Key: []string{"number"}, Time: "sys_updated_at", Actor: new("sys_updated_by")})
-}
-
-func (p proving) infer(options InferOptions) *Inference {
-	p.Helper()
-	result, err := p.Infer(p.Context(), options)
-	p.check(err)
-	return result
-}
-
-func (p proving) replay(files ...string) *schemas.Fidelity {
-	p.Helper()
-	report, err := p.Replay(p.Context(), files)
-	p.check(err)
-	return report
-}
-
-func (p proving) built() *built {
-	p.Helper()
-	b, err := p.loadBuilt(p.Context())
-	p.check(err)
-	return b
-}
 
 func fieldNames(fields []schemas.FieldFidelity) (names []string) {
 	for _, f := range fields {
@@ -83,10 +39,10 @@ func incidentLog(t *testing.T) string {
 const incidentUpdates = 29992
 
 func TestRulesOfTheIncidentLog(t *testing.T) {
-	p := newProving(t)
-	p.ingestIncidents(incidentLog(t))
-	p.infer(InferOptions{HoldOut: 0.25})
-	report := p.replay()
+	p := proving.New(t)
+	ingestIncidents(p, incidentLog(t))
+	p.MustInfer(pipelines.InferOptions{HoldOut: 0.25})
+	report := p.MustReplay()
 	history := report.Histories[0]
 	if !report.Proven || report.Total != incidentUpdates || report.Rate() < 0.999 || history.Baseline*1000/history.Total != 567 || history.Creations.Total != 5436 {
 		t.Errorf("%+v, baseline %d, creations %+v", report.Tally, history.Baseline, history.Creations)
@@ -99,22 +55,22 @@ func TestRulesOfTheIncidentLog(t *testing.T) {
 		t.Errorf("%+v, and %d with the weak rules", counter, history.WithWeakRules)
 	}
 
-	b := p.built()
+	b := p.Built()
 	t.Run("the copy applies them", func(t *testing.T) { checkIncidentWrites(t, b) })
 	for _, field := range []string{"reopen_count", "priority"} {
 		model, entity := *b.Model, b.Model.Entities[0]
 		entity.Rules = slices.DeleteFunc(slices.Clone(entity.Rules), func(r schemas.Rule) bool { return r.Field == field && r.Kind != schemas.RuleDefault })
 		model.Entities = []schemas.Entity{entity}
-		p.check(os.WriteFile(filepath.Join(p.Dir, modelFile), modelfile.Encode(&model), 0o600))
-		if without := p.replay(); without.Rate() >= 0.999 || !strings.HasPrefix(without.Histories[0].Mismatches[0].Cause, field) || without.ModelHash == report.ModelHash {
+		p.Check(os.WriteFile(filepath.Join(p.Dir, site.ModelFile), modelfile.Encode(&model), 0o600))
+		if without := p.MustReplay(); without.Rate() >= 0.999 || !strings.HasPrefix(without.Histories[0].Mismatches[0].Cause, field) || without.ModelHash == report.ModelHash {
 			t.Errorf("without the rule of %s: %+v", field, without.Tally)
 		}
 	}
 
-	if state := p.infer(InferOptions{HoldOut: 0.25, Overrides: "../examples/helpdesk/overrides.yaml"}).Fidelity; state != "stale" {
+	if state := p.MustInfer(pipelines.InferOptions{HoldOut: 0.25, Overrides: "../examples/helpdesk/overrides.yaml"}).Fidelity; state != "stale" {
 		t.Errorf("the fidelity is %s", state)
 	}
-	b = p.built()
+	b = p.Built()
 	for at, want := range map[string]string{"2016-02-29T02:00:00Z": "", "2016-02-29T12:00:00Z": "code 5Resolved by 149"} {
 		moment, _ := value.ParseTime(at)
 		record := b.Program.NewCopy(b.Program.Base(b.Tables, schemas.Through(moment.Time())), 0).Record("incident", value.Text("INC0000045"))
@@ -124,7 +80,7 @@ func TestRulesOfTheIncidentLog(t *testing.T) {
 	}
 }
 
-func checkIncidentWrites(t *testing.T, b *built) {
+func checkIncidentWrites(t *testing.T, b *site.Built) {
 	now := time.Date(2016, 2, 29, 2, 0, 0, 0, time.UTC)
 	system := b.Program.NewCopy(b.Program.Base(b.Tables, schemas.Through(now)), 0)
 	for _, step := range []struct{ body, field, want string }{
@@ -143,19 +99,19 @@ func checkIncidentWrites(t *testing.T, b *built) {
 }
 
 // splitIncidents writes the earlier rows of every fourth incident, an export at the cut, and the later rows.
-func splitIncidents(p proving) (quarter, export, heldOut string, cut time.Time) {
+func splitIncidents(p proving.Workspace) (quarter, export, heldOut string, cut time.Time) {
 	file, err := os.Open(incidentLog(p.T))
-	p.check(err)
+	p.Check(err)
 	defer file.Close()
 	text, err := gzip.NewReader(file)
-	p.check(err)
+	p.Check(err)
 	rows, err := csv.NewReader(text).ReadAll()
-	p.check(err)
+	p.Check(err)
 	header, rows := rows[0], rows[1:]
 	column, times := slices.Index(header, "sys_updated_at"), map[string]time.Time{}
 	for _, row := range rows {
 		times[row[column]], err = time.Parse("2/1/2006 15:04", row[column])
-		p.check(err)
+		p.Check(err)
 	}
 	slices.SortStableFunc(rows, func(a, b []string) int { return times[a[column]].Compare(times[b[column]]) })
 	earlier, later := rows[:len(rows)*3/4], rows[len(rows)*3/4:]
@@ -168,9 +124,9 @@ func splitIncidents(p proving) (quarter, export, heldOut string, cut time.Time) 
 	}
 	write := func(name string, rows [][]string) string {
 		var out strings.Builder
-		p.check(csv.NewWriter(&out).WriteAll(append([][]string{header}, rows...)))
+		p.Check(csv.NewWriter(&out).WriteAll(append([][]string{header}, rows...)))
 		path := filepath.Join(p.TempDir(), name)
-		p.check(os.WriteFile(path, []byte(out.String()), 0o600))
+		p.Check(os.WriteFile(path, []byte(out.String()), 0o600))
 		return path
 	}
 	return write("quarter.csv", slices.DeleteFunc(slices.Clone(earlier), func(row []string) bool { return !chosen[row[0]] })),
@@ -179,35 +135,35 @@ func splitIncidents(p proving) (quarter, export, heldOut string, cut time.Time) 
 }
 
 func TestAQuarterOfTheHistoriesAndOneExport(t *testing.T) {
-	p := newProving(t)
+	p := proving.New(t)
 	quarter, export, heldOut, cut := splitIncidents(p)
-	p.ingestIncidents(quarter)
-	p.infer(InferOptions{})
-	if report := p.replay(heldOut); report.Total < incidentUpdates*99/100 || report.Covered > report.Total*95/100 {
+	ingestIncidents(p, quarter)
+	p.MustInfer(pipelines.InferOptions{})
+	if report := p.MustReplay(heldOut); report.Total < incidentUpdates*99/100 || report.Covered > report.Total*95/100 {
 		t.Errorf("with no export, the first rows of unknown incidents must be uncovered: %+v", report.Tally)
 	}
 
-	p.ingest(export, ingest.Options{As: schemas.SourceExport, Key: []string{"number"}, At: &cut})
-	p.infer(InferOptions{})
-	report := p.replay(heldOut)
+	p.MustIngest(export, ingest.Options{As: schemas.SourceExport, Key: []string{"number"}, At: &cut})
+	p.MustInfer(pipelines.InferOptions{})
+	report := p.MustReplay(heldOut)
 	t.Logf("%+v, and %d with the weak rules", report.Tally, report.Histories[0].WithWeakRules)
 	if report.Total != incidentUpdates || report.Covered*1000 < report.Total*999 || report.Matched*1000 < report.Covered*999 || len(report.Histories[0].Predicted) != 4 {
 		t.Errorf("%+v, predicting %v", report.Tally, fieldNames(report.Histories[0].Predicted))
 	}
 
-	p.ingestIncidents(heldOut)
+	ingestIncidents(p, heldOut)
 	for _, files := range [][]string{nil, {heldOut, quarter}} {
-		if again := p.replay(files...); again.Tally != report.Tally || (again.AlreadyLearned > 0) != (files != nil) {
+		if again := p.MustReplay(files...); again.Tally != report.Tally || (again.AlreadyLearned > 0) != (files != nil) {
 			t.Errorf("with the rows in the log, %v gives %+v and %d learned", files, again.Tally, again.AlreadyLearned)
 		}
 	}
 }
 
 func TestAHistoryWithNoRulesProvesNothing(t *testing.T) {
-	p := newProving(t)
-	p.ingest(testenv.Shared(t, "data", "helpdesk", "finale.csv.gz"), ingest.Options{})
+	p := proving.New(t)
+	p.MustIngest(testenv.Shared(t, "data", "helpdesk", "finale.csv.gz"), ingest.Options{})
 	var warned []string
-	for _, finding := range p.infer(InferOptions{HoldOut: 0.25}).Findings {
+	for _, finding := range p.MustInfer(pipelines.InferOptions{HoldOut: 0.25}).Findings {
 		if finding.Kind == infer.KindWarning {
 			warned = append(warned, finding.Field)
 		}
@@ -215,17 +171,22 @@ func TestAHistoryWithNoRulesProvesNothing(t *testing.T) {
 	if diff := cmp.Diff([]string{"Variant", "Variant index", "Variant_2"}, warned); diff != "" {
 		t.Error(diff)
 	}
-	if report := p.replay(); report.Proven || report.Covered != 4257 || !strings.HasPrefix(report.Warnings[0], "NOTHING WAS PROVEN") {
+	if report := p.MustReplay(); report.Proven || report.Covered != 4257 || !strings.HasPrefix(report.Warnings[0], "NOTHING WAS PROVEN") {
 		t.Errorf("%+v", report)
 	}
 }
 
 func TestAHistoryDatedByTheDay(t *testing.T) {
-	p := newProving(t)
-	p.ingest(testenv.Shared(t, "data", "formats", "field-history", "jira.anon.csv.gz"), ingest.Options{})
-	p.infer(InferOptions{HoldOut: 0.25})
-	history := p.replay().Histories[0]
+	p := proving.New(t)
+	p.MustIngest(testenv.Shared(t, "data", "formats", "field-history", "jira.anon.csv.gz"), ingest.Options{})
+	p.MustInfer(pipelines.InferOptions{HoldOut: 0.25})
+	history := p.MustReplay().Histories[0]
 	if diff := cmp.Diff([]string{"date_created", "received"}, fieldNames(history.Predicted)); diff != "" || history.Matched != 4620 || len(history.Weak) > 0 {
 		t.Error(diff, history.Tally, history.Weak)
 	}
+}
+
+func ingestIncidents(p proving.Workspace, file string) {
+	p.Helper()
+	p.MustIngest(file, ingest.Options{Entity: "incident", Key: []string{"number"}, Time: "sys_updated_at", Actor: new("sys_updated_by")})
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"holdout/internal/site"
 	"holdout/internal/workspace"
 	"holdout/schemas/warehouse"
 	"holdout/score"
@@ -22,17 +23,17 @@ func (e Env) SQL(ctx context.Context, query string, at time.Time) (*score.Table,
 		return nil, err
 	}
 	e.noteShadowed(w, query)
-	return warehouseOf(w).Query(ctx, query, func() (*score.Entities, error) {
-		if _, err := os.Stat(w.Path(modelFile)); errors.Is(err, fs.ErrNotExist) {
-			e.notef("There are no entity tables in %s until `holdout infer` has run.", e.Dir)
+	return site.WarehouseOf(w).Query(ctx, query, func() (*score.Entities, error) {
+		if _, err := os.Stat(w.Path(site.ModelFile)); errors.Is(err, fs.ErrNotExist) {
+			e.site().Notef("There are no entity tables in %s until `holdout infer` has run.", e.Dir)
 			return nil, nil
 		}
-		b, err := e.loadBuilt(ctx)
+		b, err := e.site().LoadBuilt(ctx)
 		if err != nil {
 			return nil, err
 		}
-		at = e.moment(b, at)
-		return &score.Entities{Model: b.Model, State: b.copies(at)(), AsOf: at}, nil
+		at = e.site().Moment(b, at)
+		return &score.Entities{Model: b.Model, State: b.Copies(at)(), AsOf: at}, nil
 	})
 }
 
@@ -50,13 +51,13 @@ func (e Env) noteShadowed(w *workspace.Workspace, query string) {
 	if len(names) == 0 {
 		return
 	}
-	b, err := readModel(w.Path(modelFile))
+	b, err := site.ReadModel(w.Path(site.ModelFile))
 	if err != nil { // the warehouse needs no model
 		return
 	}
 	for _, entity := range b.Model.Entities {
 		if name := strings.ToLower(entity.Name); slices.Contains(names, name) {
-			e.notef("warning: %s here is the warehouse's, not the entity. Write entity.%[1]s for the entity, or main.%[1]s for the warehouse's.", name)
+			e.site().Notef("warning: %s here is the warehouse's, not the entity. Write entity.%[1]s for the entity, or main.%[1]s for the warehouse's.", name)
 		}
 	}
 }

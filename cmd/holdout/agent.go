@@ -19,7 +19,7 @@ func agentCommand(g *globals) *cobra.Command {
 		Example: "  holdout run duty.yaml --env MODEL_API_KEY -- holdout agent model-a.yaml",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(c *cobra.Command, args []string) error {
-			report, err := g.env().Agent(c.Context(), args[0], c.InOrStdin())
+			report, err := g.env().Runner().Agent(c.Context(), args[0], c.InOrStdin())
 			if report != "" {
 				_, unwritten := fmt.Fprintln(g.stdout, safeLines(strings.ReplaceAll(report, "\r\n", "\n")))
 				err = errors.Join(err, unwritten)
@@ -38,7 +38,7 @@ func mcpCommand(g *globals) *cobra.Command {
 		Example: "  holdout mcp http://127.0.0.1:8082/mcp",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(c *cobra.Command, args []string) error {
-			return g.env().BridgeMCP(c.Context(), cmp.Or(args...), os.Stdin, g.stdout)
+			return g.env().Runner().BridgeMCP(c.Context(), cmp.Or(args...), os.Stdin, g.stdout)
 		},
 	}
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"holdout/internal/alert"
+	"holdout/internal/commands"
 	"holdout/internal/config"
-	"holdout/pipelines"
 )
 
 func alertsCommand(g *globals) *cobra.Command {
@@ -84,7 +84,7 @@ func alertsTestCommand(g *globals, asJSON *bool) *cobra.Command {
 	return command
 }
 
-func printAlerts(g *globals, state *pipelines.AlertState, asJSON bool) error {
+func printAlerts(g *globals, state *commands.AlertState, asJSON bool) error {
 	if asJSON {
 		return printJSON(g.stdout, state)
 	}

@@ -9,12 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"holdout/pipelines"
+	"holdout/internal/commands"
 )
 
 func backfillCommand(g *globals) *cobra.Command {
 	var (
-		options pipelines.BackfillOptions
+		options commands.BackfillOptions
 		reading ingestFlags
 		asJSON  bool
 	)
@@ -64,7 +64,7 @@ func backfillCommand(g *globals) *cobra.Command {
 	return command
 }
 
-func printBackfill(w io.Writer, result *pipelines.Backfill) error {
+func printBackfill(w io.Writer, result *commands.Backfill) error {
 	fmt.Fprintf(w, "%d events, from %s to %s.\n", result.Events, result.Start.Format(time.RFC3339), result.End.Format(time.RFC3339))
 	for _, entity := range result.Entities {
 		fmt.Fprintf(w, "%s: %d records in %d versions\n", safe(entity.Name), entity.Records, entity.Versions)
@@ -93,7 +93,7 @@ func printBackfill(w io.Writer, result *pipelines.Backfill) error {
 }
 
 // printMonths sums the days of each month, and keeps those that the model learned from apart.
-func printMonths(w io.Writer, days []pipelines.BackfillDay) error {
+func printMonths(w io.Writer, days []commands.BackfillDay) error {
 	if len(days) == 0 {
 		return nil
 	}

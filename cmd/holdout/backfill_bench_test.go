@@ -16,9 +16,9 @@ import (
 	"testing"
 	"time"
 
+	"holdout/internal/commands"
 	"holdout/internal/testenv"
 	"holdout/internal/testenv/testkafka"
-	"holdout/pipelines"
 )
 
 // repeatedHistory writes the real help desk over and over, each time with other keys and a second later.
@@ -86,7 +86,7 @@ func BenchmarkBackfill(b *testing.B) {
 				return out
 			}
 			measure("ingest", "ingest", repeatedHistory(b, events), "--key", "number", "--time", "sys_updated_at", "--actor", "sys_updated_by")
-			var result pipelines.Backfill
+			var result commands.Backfill
 			if err := json.Unmarshal(measure("backfill", "backfill", "--json"), &result); err != nil {
 				b.Fatal(err)
 			}

@@ -15,10 +15,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"holdout/internal/commands"
 	"holdout/internal/practice/helpdesk"
 	"holdout/internal/testenv"
 	"holdout/internal/testenv/testkafka"
-	"holdout/pipelines"
 )
 
 // backfiller is a running `holdout backfill`.
@@ -62,7 +62,7 @@ func (w *backfiller) await(condition func() bool) {
 	}
 }
 
-func (w *backfiller) result(t *testing.T) (result pipelines.Backfill) {
+func (w *backfiller) result(t *testing.T) (result commands.Backfill) {
 	t.Helper()
 	if <-w.ended; w.err != nil || json.Unmarshal(w.stdout.Bytes(), &result) != nil {
 		t.Fatalf("backfill: %v\n%s%s", w.err, &w.stdout, &w.stderr)
@@ -71,7 +71,7 @@ func (w *backfiller) result(t *testing.T) (result pipelines.Backfill) {
 }
 
 // wantBackfill compares everything but the worker's own share. The model's hash covers the tables' bytes.
-func wantBackfill(t *testing.T, got, want pipelines.Backfill) {
+func wantBackfill(t *testing.T, got, want commands.Backfill) {
 	t.Helper()
 	got.Work = want.Work
 	if diff := cmp.Diff(want, got); diff != "" {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"holdout/internal/commands"
 	"holdout/internal/config"
-	"holdout/pipelines"
 )
 
 func configFlag(command *cobra.Command) *string {
@@ -52,7 +52,7 @@ func initCommand(g *globals) *cobra.Command {
 
 type buildSummary struct {
 	Passed bool `json:"passed"`
-	*pipelines.Building
+	*commands.Building
 	Duties []checkSummary `json:"duties"`
 }
 
@@ -77,7 +77,7 @@ func buildCommand(g *globals) *cobra.Command {
 		}
 		s, faults := buildSummary{Building: building, Duties: []checkSummary{}}, []error{}
 		for _, duty := range settings.Duties {
-			check, err := g.env().Check(c.Context(), duty)
+			check, err := g.env().Runner().Check(c.Context(), duty)
 			if faults = append(faults, err); err == nil {
 				s.Duties = append(s.Duties, summariseCheck(check))
 			}

@@ -9,26 +9,26 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"holdout/pipelines"
+	"holdout/internal/runner"
 	"holdout/schemas"
 )
 
 type checkSummary struct {
-	Duty         string              `json:"duty"`
-	OK           bool                `json:"ok"`
-	KeyHash      string              `json:"key_hash"`
-	Required     int                 `json:"required"`
-	IdleScore    float64             `json:"idle_score"`
-	PerfectScore float64             `json:"perfect_score"`
-	Hidden       []string            `json:"hidden"`
-	Problems     []pipelines.Finding `json:"problems"`
-	Warnings     []pipelines.Finding `json:"warnings"`
+	Duty         string           `json:"duty"`
+	OK           bool             `json:"ok"`
+	KeyHash      string           `json:"key_hash"`
+	Required     int              `json:"required"`
+	IdleScore    float64          `json:"idle_score"`
+	PerfectScore float64          `json:"perfect_score"`
+	Hidden       []string         `json:"hidden"`
+	Problems     []runner.Finding `json:"problems"`
+	Warnings     []runner.Finding `json:"warnings"`
 }
 
-func summariseCheck(check *pipelines.DutyCheck) checkSummary {
+func summariseCheck(check *runner.DutyCheck) checkSummary {
 	return checkSummary{
 		check.Duty.Name, len(check.Problems) == 0, check.KeyHash, check.Idle.Required, check.Idle.Score, check.Perfect.Score,
-		append([]string{}, check.Hidden...), append([]pipelines.Finding{}, check.Problems...), append([]pipelines.Finding{}, check.Warnings...),
+		append([]string{}, check.Hidden...), append([]runner.Finding{}, check.Problems...), append([]runner.Finding{}, check.Warnings...),
 	}
 }
 
@@ -43,7 +43,7 @@ func checkCommand(g *globals) *cobra.Command {
 		Example: "  holdout check duty.yaml",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(c *cobra.Command, args []string) error {
-			check, err := g.env().Check(c.Context(), args[0])
+			check, err := g.env().Runner().Check(c.Context(), args[0])
 			if err != nil {
 				return err
 			}
@@ -62,7 +62,7 @@ func checkCommand(g *globals) *cobra.Command {
 	return command
 }
 
-func printCheck(out io.Writer, c *pipelines.DutyCheck) error {
+func printCheck(out io.Writer, c *runner.DutyCheck) error {
 	w, verdict := bufio.NewWriter(out), "the key is sound"
 	if len(c.Problems) > 0 {
 		verdict = "the key has problems"
@@ -80,13 +80,13 @@ func printCheck(out io.Writer, c *pipelines.DutyCheck) error {
 		printItems(w, left[:min(len(left), 10)])
 	}
 	printFindings(w, "Warnings", c.Warnings)
-	if slices.ContainsFunc(c.Warnings, func(f pipelines.Finding) bool { return f.Field != "" }) {
+	if slices.ContainsFunc(c.Warnings, func(f runner.Finding) bool { return f.Field != "" }) {
 		fmt.Fprintln(w, "\nIf nobody could have known a field at as_of, list it under `hide`.")
 	}
 	return w.Flush()
 }
 
-func printFindings(w io.Writer, title string, findings []pipelines.Finding) {
+func printFindings(w io.Writer, title string, findings []runner.Finding) {
 	if len(findings) > 0 {
 		fmt.Fprintf(w, "\n%s\n", title)
 	}

@@ -17,7 +17,7 @@ func playCommand(g *globals) *cobra.Command {
 		Example: "  holdout run duties/task-18.yaml --agent finetuned -- holdout play runs.json",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(c *cobra.Command, args []string) error {
-			report, err := g.env().Play(c.Context(), args[0], name, c.InOrStdin())
+			report, err := g.env().Runner().Play(c.Context(), args[0], name, c.InOrStdin())
 			if err != nil {
 				return err
 			}
@@ -39,7 +39,7 @@ func dutiesCommand(g *globals) *cobra.Command {
 		Example: "  holdout duties runs.json duties",
 		Args:    cobra.ExactArgs(2),
 		RunE: func(c *cobra.Command, args []string) error {
-			written, err := g.env().WriteDuties(c.Context(), args[0], args[1])
+			written, err := g.env().Runner().WriteDuties(c.Context(), args[0], args[1])
 			if err != nil {
 				return err
 			}

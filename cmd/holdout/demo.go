@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"holdout/internal/commands"
 	"holdout/internal/practice"
 	"holdout/pipelines"
 	"holdout/schemas"
@@ -53,7 +54,7 @@ func demoCommand(g *globals) *cobra.Command {
 
 // demo calls the same pipelines as the commands do.
 type demo struct {
-	env   pipelines.Env
+	env   commands.Env
 	story story
 	json  io.Writer
 }
@@ -85,26 +86,26 @@ func (d *demo) show(ctx context.Context, parts []string) error {
 	}
 	last := d.env.DemoEnv(systems[len(systems)-1])
 	report := filepath.Join(last.Dir, "report.html")
-	if _, err := last.Report(ctx, report, pipelines.ReportOptions{Pages: pipelines.DefaultReportPages, Note: demoNote}); err != nil {
+	if _, err := last.Report(ctx, report, commands.ReportOptions{Pages: commands.DefaultReportPages, Note: demoNote}); err != nil {
 		return err
 	}
 	return d.story.closing(d.env.DemoEnv(systems[0]), report)
 }
 
 // build makes a system's copy, and proves it.
-func (d *demo) build(ctx context.Context, system string) (*pipelines.DemoLog, *schemas.Fidelity, error) {
+func (d *demo) build(ctx context.Context, system string) (*commands.DemoLog, *schemas.Fidelity, error) {
 	env := d.env.DemoEnv(system)
 	log, err := env.PrepareDemo(ctx, system)
 	if err != nil {
 		return nil, nil, err
 	}
 	d.story.log(log)
-	inference, err := env.Infer(ctx, pipelines.InferOptions{HoldOut: demoHoldOut})
+	inference, err := env.Pipelines().Infer(ctx, pipelines.InferOptions{HoldOut: demoHoldOut})
 	if err != nil {
 		return nil, nil, err
 	}
 	d.story.inference(inference, log.Calls > 0)
-	fidelity, err := env.Replay(ctx, nil)
+	fidelity, err := env.Pipelines().Replay(ctx, nil)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -124,7 +125,7 @@ func (d *demo) showSystem(ctx context.Context, system string) error {
 	}
 	for n, agent := range practice.Agents(system) {
 		options := pipelines.RunOptions{Duty: log.Duty, Agent: agent, Trials: 1, Command: []string{self, "practice", "agent", system, agent}}
-		err := d.env.DemoEnv(system).Run(ctx, options, func(run *schemas.Run) error {
+		err := d.env.DemoEnv(system).Pipelines().Run(ctx, options, func(run *schemas.Run) error {
 			if n == 0 {
 				d.story.duty(run)
 			}

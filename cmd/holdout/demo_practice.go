@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"holdout/internal/commands"
 	"holdout/internal/practice"
-	"holdout/pipelines"
 )
 
 func practiceCommand(g *globals) *cobra.Command {
@@ -32,7 +32,7 @@ func practiceFlags(command *cobra.Command, seed *uint64, asJSON *bool) {
 
 func practiceWriteCommand(g *globals) *cobra.Command {
 	var (
-		options pipelines.PracticeOptions
+		options commands.PracticeOptions
 		asJSON  bool
 	)
 	command := &cobra.Command{
@@ -43,7 +43,7 @@ func practiceWriteCommand(g *globals) *cobra.Command {
 		Args:    cobra.ExactArgs(2),
 		RunE: func(_ *cobra.Command, args []string) error {
 			options.System = args[0]
-			files, err := pipelines.WritePractice(args[1], options)
+			files, err := commands.WritePractice(args[1], options)
 			switch {
 			case err != nil:
 				return err
@@ -58,7 +58,7 @@ func practiceWriteCommand(g *globals) *cobra.Command {
 	return command
 }
 
-func printPractice(g *globals, dir string, options pipelines.PracticeOptions, files *pipelines.PracticeFiles) error {
+func printPractice(g *globals, dir string, options commands.PracticeOptions, files *commands.PracticeFiles) error {
 	step := func(after string, args ...string) {
 		fmt.Fprintf(g.stdout, "  %s%s\n", commandLine(append([]string{"--dir", dir}, args...)...), after)
 	}
@@ -124,7 +124,7 @@ func practiceTrafficCommand(g *globals) *cobra.Command {
 		Example: "  holdout practice traffic http://127.0.0.1:8700",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(c *cobra.Command, args []string) error {
-			calls, err := pipelines.DrivePractice(c.Context(), args[0], seed)
+			calls, err := commands.DrivePractice(c.Context(), args[0], seed)
 			switch {
 			case err != nil:
 				return err

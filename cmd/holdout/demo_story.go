@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"holdout/internal/commands"
 	"holdout/internal/practice"
 	"holdout/pipelines"
 	"holdout/schemas"
@@ -35,7 +36,7 @@ func (s story) opening() {
 
 func (s story) heading(system string) { fmt.Fprintf(s.out, "\n%s\n\n", storyHeadings[system]) }
 
-func (s story) log(log *pipelines.DemoLog) {
+func (s story) log(log *commands.DemoLog) {
 	var tables []string
 	for _, entity := range slices.Sorted(maps.Keys(log.Rows)) {
 		tables = append(tables, fmt.Sprintf("%d %s", log.Rows[entity], entity))
@@ -133,7 +134,7 @@ func personOf(run *schemas.Run, entity string, key value.V) string {
 	return ""
 }
 
-func (s story) closing(env pipelines.Env, report string) error {
+func (s story) closing(env commands.Env, report string) error {
 	at := []string{"--dir", env.Dir}
 	if env.Kafka != nil {
 		at = append(at, "--kafka", env.Kafka.String())

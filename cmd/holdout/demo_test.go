@@ -8,11 +8,11 @@ import (
 	"path/filepath"
 	"testing"
 
-	"holdout/pipelines"
+	"holdout/internal/commands"
 )
 
 // practice writes a practice system to a new folder, and builds its copy as the command says to.
-func (b binary) practice(t *testing.T, system string) (files pipelines.PracticeFiles) {
+func (b binary) practice(t *testing.T, system string) (files commands.PracticeFiles) {
 	t.Helper()
 	if err := json.Unmarshal([]byte(b.run(t, "practice", "write", system, t.TempDir(), "--json")), &files); err != nil {
 		t.Fatal(err)

@@ -7,14 +7,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"holdout/internal/commands"
 	"holdout/internal/compare"
 	"holdout/internal/tell"
-	"holdout/pipelines"
 	"holdout/schemas"
 )
 
 type diffFlags struct {
-	options                 pipelines.DiffOptions
+	options                 commands.DiffOptions
 	output                  verdictOutput
 	agents, versions, night bool
 }
@@ -63,13 +63,13 @@ func (f *diffFlags) complete(args []string) error {
 	takes, fits := "diff takes two runs' ids, the earlier first, or none", n == 0 || n == 2
 	switch o.Names = args; {
 	case f.agents:
-		o.Mode, takes, fits = pipelines.DiffAgents, "--agents takes two names, the earlier first", n == 2
+		o.Mode, takes, fits = commands.DiffAgents, "--agents takes two names, the earlier first", n == 2
 	case f.versions:
-		o.Mode, takes, fits = pipelines.DiffVersions, "--versions takes two labels, the earlier first", n == 2
+		o.Mode, takes, fits = commands.DiffVersions, "--versions takes two labels, the earlier first", n == 2
 	case f.night:
-		o.Mode, takes, fits = pipelines.DiffNight, "--night takes one night's id, or none", n <= 1
+		o.Mode, takes, fits = commands.DiffNight, "--night takes one night's id, or none", n <= 1
 	case o.Baseline != "":
-		o.Mode, takes, fits = pipelines.DiffPinned, "--baseline takes no runs", n == 0
+		o.Mode, takes, fits = commands.DiffPinned, "--baseline takes no runs", n == 0
 	case n == 2 && o.Filter.Duty+o.Filter.Agent != "":
 		takes, fits = "--duty and --agent choose runs, and two are given", false
 	}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"holdout/pipelines"
+	"holdout/internal/commands"
 	"holdout/schemas"
 	"holdout/score"
 )
@@ -34,7 +34,7 @@ func exportCommand(g *globals) *cobra.Command {
 			if asJSON {
 				return printJSON(g.stdout, struct {
 					Folder string `json:"folder"`
-					*pipelines.Manifest
+					*commands.Manifest
 				}{folder, manifest})
 			}
 			var rows int64

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"holdout/pipelines"
+	"holdout/internal/commands"
 	"holdout/schemas"
 )
 
@@ -16,7 +16,7 @@ var wholeFileFlags = []string{"at", "full", "partial", "table", "header-line", "
 
 func followCommand(g *globals) *cobra.Command {
 	var (
-		options pipelines.FollowOptions
+		options commands.FollowOptions
 		read    ingestFlags
 		asJSON  bool
 	)
@@ -70,7 +70,7 @@ func followCommand(g *globals) *cobra.Command {
 	return command
 }
 
-func printFollow(w io.Writer, r *pipelines.FollowReport) error {
+func printFollow(w io.Writer, r *commands.FollowReport) error {
 	text := fmt.Sprintf("%s: %d read, %d added, %d already in the log\n", safe(r.Name), r.Messages, r.Added, r.Duplicates)
 	if len(r.Skipped) > 0 {
 		text += "  skipped: " + tally(r.Skipped) + "\n"

@@ -11,13 +11,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"holdout/internal/compare"
-	"holdout/pipelines"
+	"holdout/internal/runner"
 	"holdout/schemas"
 )
 
 func hostCommand(g *globals) *cobra.Command {
 	var (
-		options     pipelines.HostOptions
+		options     runner.HostOptions
 		least       float64
 		all, asJSON bool
 	)
@@ -33,7 +33,7 @@ func hostCommand(g *globals) *cobra.Command {
 				return err
 			}
 			options.Duty = args[0]
-			run, err := g.env().Host(c.Context(), options, func(handout *pipelines.Handout) error {
+			run, err := g.env().Runner().Host(c.Context(), options, func(handout *runner.Handout) error {
 				if asJSON {
 					return printJSON(g.stdout, handout)
 				}
@@ -64,7 +64,7 @@ func hostCommand(g *globals) *cobra.Command {
 	return command
 }
 
-func printHandout(w io.Writer, h *pipelines.Handout) error {
+func printHandout(w io.Writer, h *runner.Handout) error {
 	fmt.Fprintf(w, "Run %s is open until %s. Hand out:\n\n", h.RunID, h.Expires.Format(time.RFC3339))
 	fmt.Fprintf(w, "  API      %s\n  MCP      %s\n  Report   %s\n  Token    %s\n", h.BaseURL, h.MCPURL, h.ReportURL, h.Token)
 	if h.Authority != "" {
@@ -90,7 +90,7 @@ func finishCommand(g *globals) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			finished, err := g.env().Finish(c.Context(), cmp.Or(args...), report)
+			finished, err := g.env().Runner().Finish(c.Context(), cmp.Or(args...), report)
 			if err != nil {
 				return err
 			}

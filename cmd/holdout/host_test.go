@@ -15,12 +15,12 @@ import (
 	"time"
 
 	"holdout/internal/authority"
-	"holdout/pipelines"
+	"holdout/internal/runner"
 )
 
 // hostedRun is `holdout host` as its operator and the vendor see it.
 type hostedRun struct {
-	pipelines.Handout
+	runner.Handout
 	process *exec.Cmd
 	lines   *json.Decoder
 	client  *http.Client

@@ -9,16 +9,16 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"holdout/internal/commands"
 	"holdout/internal/fleet/nodecmd"
 	"holdout/internal/fleet/roster"
-	"holdout/pipelines"
 )
 
 func nodeCommand(*globals) *cobra.Command { return nodecmd.Command("holdout node") }
 
 func hubCommand(g *globals) *cobra.Command {
 	var (
-		options pipelines.HubOptions
+		options commands.HubOptions
 		asJSON  bool
 	)
 	command := &cobra.Command{

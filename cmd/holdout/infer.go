@@ -29,7 +29,7 @@ func inferCommand(g *globals) *cobra.Command {
 			if options.ClearOverrides && options.Overrides != "" {
 				return &schemas.InputError{Cause: "--overrides and --clear-overrides contradict each other", Advice: "give one of them"}
 			}
-			result, err := g.env().Infer(c.Context(), options)
+			result, err := g.env().Pipelines().Infer(c.Context(), options)
 			if err != nil {
 				return err
 			}

@@ -44,7 +44,7 @@ func ingestCommand(g *globals) *cobra.Command {
 			if err := f.complete(command); err != nil {
 				return err
 			}
-			reports, err := g.env().Ingest(command.Context(), files, f.options)
+			reports, err := g.env().Pipelines().Ingest(command.Context(), files, f.options)
 			if err != nil {
 				return err
 			}

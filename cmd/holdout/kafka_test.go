@@ -17,9 +17,9 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"holdout/internal/broker"
+	"holdout/internal/commands"
 	"holdout/internal/testenv"
 	"holdout/internal/testenv/testkafka"
-	"holdout/pipelines"
 )
 
 // logged is a workspace with the flags of its log.
@@ -59,7 +59,7 @@ func (l logged) csv(t *testing.T, query string) string {
 	return l.binary.csv(t, query, l.flags...)
 }
 
-func (l logged) status(t *testing.T) (status pipelines.Status) {
+func (l logged) status(t *testing.T) (status commands.Status) {
 	t.Helper()
 	if err := json.Unmarshal([]byte(l.run(t, "status", "--json")), &status); err != nil || status.Problems != nil {
 		t.Fatal(err, status.Problems)

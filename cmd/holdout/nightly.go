@@ -6,15 +6,15 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"holdout/internal/commands"
 	"holdout/internal/compare"
 	"holdout/internal/config"
 	"holdout/internal/tell"
-	"holdout/pipelines"
 	"holdout/schemas"
 )
 
 type nightlyFlags struct {
-	options          pipelines.NightlyOptions
+	options          commands.NightlyOptions
 	output           verdictOutput
 	file             *string
 	scheduled        bool

@@ -23,8 +23,9 @@ import (
 	"github.com/gofrs/flock"
 
 	"holdout/internal/alert"
+	"holdout/internal/commands"
 	"holdout/internal/config"
-	"holdout/pipelines"
+	"holdout/internal/site"
 )
 
 const (
@@ -284,8 +285,8 @@ func TestAMissedNightIsToldAndCaughtUp(t *testing.T) {
 		t.Fatal(err)
 	}
 	c.Agents[0].Env = nil
-	past := pipelines.NightlyOptions{Build: true, NoAlerts: true, At: time.Now().Add(-72 * time.Hour)}
-	if _, err := (pipelines.Env{Dir: filepath.Join(d.dir, ".holdout")}).Nightly(t.Context(), c, past); err != nil {
+	past := commands.NightlyOptions{Build: true, NoAlerts: true, At: time.Now().Add(-72 * time.Hour)}
+	if _, err := (commands.Env{Env: site.Env{Dir: filepath.Join(d.dir, ".holdout")}}).Nightly(t.Context(), c, past); err != nil {
 		t.Fatal(err)
 	}
 	stuck := flock.New(filepath.Join(d.dir, ".holdout", "nightly.lock")) // as a night that never ends holds it

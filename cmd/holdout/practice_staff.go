@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"holdout/pipelines"
+	"holdout/internal/commands"
 )
 
 func practiceStaffCommand(g *globals) *cobra.Command {
@@ -22,7 +22,7 @@ func practiceStaffCommand(g *globals) *cobra.Command {
 		Example: "  holdout practice staff http://127.0.0.1:8700 --rate 20",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(c *cobra.Command, args []string) error {
-			calls, err := pipelines.StaffPractice(c.Context(), args[0], seed, rate)
+			calls, err := commands.StaffPractice(c.Context(), args[0], seed, rate)
 			switch {
 			case err != nil:
 				return err

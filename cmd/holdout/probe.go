@@ -10,12 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"holdout/internal/commands"
 	"holdout/internal/fleet"
 	"holdout/internal/fleet/hub"
 	"holdout/internal/fleet/nodecmd"
 	"holdout/internal/probe/verdict"
 	"holdout/internal/workspace"
-	"holdout/pipelines"
 	"holdout/schemas"
 )
 
@@ -23,7 +23,7 @@ const probeFile = "probes.yaml"
 
 // roundFlags are what `probe` and `probe gate` share: which probes, from where, and where the result goes.
 type roundFlags struct {
-	pipelines.ProbeOptions
+	commands.ProbeOptions
 	access fleet.Access
 	junit  string
 	asJSON bool

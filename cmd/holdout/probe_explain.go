@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"holdout/internal/commands"
 	"holdout/internal/probe/fares"
-	"holdout/pipelines"
 	"holdout/schemas"
 )
 
@@ -61,7 +61,7 @@ func probePracticeCommand(g *globals) *cobra.Command {
 			if !(faults.WrongShare >= 0 && faults.WrongShare <= 1) {
 				return &schemas.InputError{Cause: "--wrong-share is a share from 0 to 1"}
 			}
-			return pipelines.ServeFares(c.Context(), address, faults, seed, announce(g, "the practice agent", asJSON))
+			return commands.ServeFares(c.Context(), address, faults, seed, announce(g, "the practice agent", asJSON))
 		},
 	}
 	flags := command.Flags()

@@ -10,13 +10,14 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"holdout/pipelines"
+	"holdout/internal/commands"
+	"holdout/internal/site"
 	"holdout/schemas"
 )
 
 func purgeCommand(g *globals) *cobra.Command {
 	var (
-		options          pipelines.PurgeOptions
+		options          commands.PurgeOptions
 		keysFile, moveTo string
 	)
 	command := &cobra.Command{
@@ -79,7 +80,7 @@ func readKeys(path string) (keys []string, err error) {
 	return keys, nil
 }
 
-func printPurge(w io.Writer, r *pipelines.Purge) {
+func printPurge(w io.Writer, r *commands.Purge) {
 	line := func(label, format string, args ...any) {
 		fmt.Fprintf(w, "  %-11s%s\n", label, safe(fmt.Sprintf(format, args...)))
 	}
@@ -113,7 +114,7 @@ func printPurge(w io.Writer, r *pipelines.Purge) {
 	line("Elsewhere", "your own files, backups, earlier reports and exports, sent alerts, and commands that are running")
 }
 
-func printMove(w io.Writer, m *pipelines.Move) {
+func printMove(w io.Writer, m *site.Move) {
 	fmt.Fprintf(w, "Copied %d events to the prefix %s, which this workspace now uses.\n", m.Events, m.Prefix)
 	fmt.Fprintf(w, "Delete the topics %s to erase what was purged or withdrawn.\n", strings.Join(m.Old, " and "))
 }

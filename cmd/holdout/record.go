@@ -6,11 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"holdout/pipelines"
+	"holdout/internal/commands"
 )
 
 func recordCommand(g *globals) *cobra.Command {
-	var options pipelines.RecordOptions
+	var options commands.RecordOptions
 	var asJSON bool
 	command := &cobra.Command{
 		Use:   "record --to URL",
@@ -45,7 +45,7 @@ func recordCommand(g *globals) *cobra.Command {
 	return command
 }
 
-func printRecord(g *globals, report *pipelines.RecordReport) error {
+func printRecord(g *globals, report *commands.RecordReport) error {
 	text := fmt.Sprintf("%d recorded\n", report.Recorded)
 	if report.Blocked > 0 {
 		text += fmt.Sprintf("%d blocked\n", report.Blocked)

@@ -23,7 +23,7 @@ func replayCommand(g *globals) *cobra.Command {
 			if !(least >= 0 && least <= 1) {
 				return &schemas.InputError{Cause: fmt.Sprintf("--min is %v", least), Advice: "give a share from 0 to 1, such as 0.98"}
 			}
-			report, err := g.env().Replay(c.Context(), files)
+			report, err := g.env().Pipelines().Replay(c.Context(), files)
 			if err != nil {
 				return err
 			}

@@ -6,13 +6,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"holdout/pipelines"
+	"holdout/internal/commands"
 	"holdout/schemas"
 )
 
 func reportCommand(g *globals) *cobra.Command {
 	var (
-		options pipelines.ReportOptions
+		options commands.ReportOptions
 		pairs   []string
 		asJSON  bool
 	)
@@ -50,7 +50,7 @@ func reportCommand(g *globals) *cobra.Command {
 		},
 	}
 	flags := command.Flags()
-	flags.IntVar(&options.Pages, "pages", pipelines.DefaultReportPages, "how many pages of earlier runs and comparisons to include")
+	flags.IntVar(&options.Pages, "pages", commands.DefaultReportPages, "how many pages of earlier runs and comparisons to include")
 	flags.StringArrayVar(&options.Runs, "run", nil, "include the `run` with this id, however old; may be repeated")
 	flags.StringArrayVar(&pairs, "compare", nil, "include a comparison of two `runs`, as EARLIER,LATER; may be repeated")
 	flags.BoolVar(&asJSON, "json", false, "print JSON")

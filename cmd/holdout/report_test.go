@@ -15,7 +15,7 @@ import (
 	"strings"
 	"testing"
 
-	"holdout/pipelines"
+	"holdout/internal/commands"
 )
 
 // TestResultsReachPeople takes the night on which an agent's second version breaks one duty of three.
@@ -128,7 +128,7 @@ func (d *nightlyDesk) exportForAuditors() {
 	for _, format := range []string{"parquet", "csv"} {
 		var export struct {
 			Folder string
-			pipelines.Manifest
+			commands.Manifest
 		}
 		if err := json.Unmarshal([]byte(d.exits(0, "", "export", "out", "--no-contents", "--format", format, "--json")), &export); err != nil {
 			d.Fatal(err)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"holdout/pipelines"
+	"holdout/internal/runner"
 	"holdout/schemas"
 )
 
@@ -31,9 +31,9 @@ func rescoreCommand(g *globals) *cobra.Command {
 		Example: "  holdout rescore duty.yaml",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(c *cobra.Command, args []string) error {
-			var results []pipelines.Rescoring
+			var results []runner.Rescoring
 			judged := false
-			err := g.env().Rescore(c.Context(), args[0], args[1:], func(r pipelines.Rescoring) error {
+			err := g.env().Runner().Rescore(c.Context(), args[0], args[1:], func(r runner.Rescoring) error {
 				results, judged = append(results, r), judged || r.New != nil
 				if asJSON {
 					return printJSON(g.stdout, summariseRescoring(r))
@@ -53,7 +53,7 @@ func rescoreCommand(g *globals) *cobra.Command {
 	return command
 }
 
-func summariseRescoring(r pipelines.Rescoring) rescoreSummary {
+func summariseRescoring(r runner.Rescoring) rescoreSummary {
 	summary := rescoreSummary{Agent: r.Old.Agent, Added: r.Added, Skipped: r.Skipped, Before: summariseRun(r.Old)}
 	if r.New != nil {
 		now := summariseRun(r.New)
@@ -62,7 +62,7 @@ func summariseRescoring(r pipelines.Rescoring) rescoreSummary {
 	return summary
 }
 
-func printRescorings(out io.Writer, results []pipelines.Rescoring) error {
+func printRescorings(out io.Writer, results []runner.Rescoring) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(w, "RUN\tAGENT\tSCORE\tRAW SCORE\tFIXED\tMISSED\tWORSE\tNEW RESULT")
 	for _, r := range results {

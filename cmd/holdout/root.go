@@ -8,15 +8,16 @@ import (
 
 	"holdout/internal/broker"
 	"holdout/internal/cli"
+	"holdout/internal/commands"
 	"holdout/internal/release"
-	"holdout/pipelines"
+	"holdout/internal/site"
 )
 
 // addCommands lists every command, under the heading and in the order that help shows it.
 func addCommands(root *cobra.Command, g *globals) {
-	group := func(title string, commands ...func(*globals) *cobra.Command) {
+	group := func(title string, builders ...func(*globals) *cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
-		for _, build := range commands {
+		for _, build := range builders {
 			command := build(g)
 			command.GroupID = title
 			root.AddCommand(command)
@@ -41,8 +42,8 @@ type globals struct {
 	kafka          *broker.Client
 }
 
-func (g *globals) env() pipelines.Env {
-	return pipelines.Env{Dir: g.dir, Kafka: g.kafka, Stderr: g.stderr}
+func (g *globals) env() commands.Env {
+	return commands.Env{Env: site.Env{Dir: g.dir, Kafka: g.kafka, Stderr: g.stderr}}
 }
 
 func init() { cobra.EnableCommandSorting, cobra.EnableTraverseRunHooks = false, true }

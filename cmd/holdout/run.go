@@ -56,7 +56,7 @@ func runCommand(g *globals) *cobra.Command {
 			}
 			options.Duty, options.Command = args[0], args[1:]
 			var runs []compare.Trial
-			err := g.env().Run(c.Context(), options, func(run *schemas.Run) error {
+			err := g.env().Pipelines().Run(c.Context(), options, func(run *schemas.Run) error {
 				if runs = append(runs, compare.TrialOf(run)); asJSON {
 					return printJSON(g.stdout, summariseRun(run))
 				}

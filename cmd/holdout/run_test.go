@@ -13,8 +13,8 @@ import (
 	"strings"
 	"testing"
 
+	"holdout/internal/commands"
 	"holdout/internal/testenv"
-	"holdout/pipelines"
 	"holdout/schemas/value"
 )
 
@@ -44,7 +44,7 @@ func (b binary) csv(t *testing.T, query string, flags ...string) string {
 }
 
 // serve serves until the test ends, and then demands a clean stop.
-func (b binary) serve(t *testing.T, flags ...string) (serving pipelines.Serving) {
+func (b binary) serve(t *testing.T, flags ...string) (serving commands.Serving) {
 	t.Helper()
 	server := b.command(append([]string{"serve", "--json", "--listen", "127.0.0.1:0"}, flags...)...)
 	out, _ := server.StdoutPipe()

@@ -6,12 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"holdout/pipelines"
+	"holdout/internal/commands"
 )
 
 func serveCommand(g *globals) *cobra.Command {
 	var (
-		options pipelines.ServeOptions
+		options commands.ServeOptions
 		at      string
 		asJSON  bool
 	)
@@ -26,7 +26,7 @@ func serveCommand(g *globals) *cobra.Command {
 			if options.At, err = timeFlag("--at", at); err != nil {
 				return err
 			}
-			return g.env().Serve(c.Context(), options, func(serving *pipelines.Serving) error {
+			return g.env().Serve(c.Context(), options, func(serving *commands.Serving) error {
 				if asJSON {
 					return printJSON(g.stdout, serving)
 				}

@@ -48,7 +48,7 @@ func sqlCommand(g *globals) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			table, err := g.env().SQL(c.Context(), args[0], moment)
+			table, err := g.env().Pipelines().SQL(c.Context(), args[0], moment)
 			if err != nil {
 				return err
 			}

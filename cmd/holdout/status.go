@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"holdout/pipelines"
+	"holdout/internal/commands"
 	"holdout/schemas"
 )
 
@@ -44,7 +44,7 @@ func printResult[T any](g *globals, asJSON bool, result T, describe func(io.Writ
 	return w.Flush()
 }
 
-func printStatus(w io.Writer, s *pipelines.Status) {
+func printStatus(w io.Writer, s *commands.Status) {
 	line := func(label, format string, args ...any) {
 		fmt.Fprintf(w, "%-13s%s\n", label, safe(fmt.Sprintf(format, args...)))
 	}
@@ -87,7 +87,7 @@ func printStatus(w io.Writer, s *pipelines.Status) {
 	}
 }
 
-func describeCopy(c *pipelines.CopyStatus, line func(label, format string, args ...any)) {
+func describeCopy(c *commands.CopyStatus, line func(label, format string, args ...any)) {
 	line("Copy", "%s to %s; %d operations; learned from %d changes and calls, held out %d",
 		c.Start.Format(time.RFC3339), c.End.Format(time.RFC3339), c.Operations, c.Learned, c.HeldOut)
 	for _, entity := range c.Entities {
@@ -104,7 +104,7 @@ func describeCopy(c *pipelines.CopyStatus, line func(label, format string, args 
 	line("Fidelity", "%s", describeProof(schemas.Proof{State: c.Fidelity, Matched: c.Matched, Total: c.Total}))
 }
 
-func printSources(w io.Writer, sources []pipelines.SourceStatus) {
+func printSources(w io.Writer, sources []commands.SourceStatus) {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "  number\tsource\tas\tentity\tkey\tevents\trepeats")
 	for _, s := range sources {

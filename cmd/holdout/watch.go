@@ -12,14 +12,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"holdout/internal/commands"
 	"holdout/internal/drift"
 	"holdout/internal/watch"
-	"holdout/pipelines"
 )
 
 func watchCommand(g *globals) *cobra.Command {
 	var (
-		options = pipelines.WatchOptions{Window: time.Hour, Lateness: time.Minute}
+		options = commands.WatchOptions{Window: time.Hour, Lateness: time.Minute}
 		from    string
 		asJSON  bool
 	)

@@ -6,12 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"holdout/pipelines"
+	"holdout/internal/commands"
 	"holdout/schemas"
 )
 
 func withdrawCommand(g *globals) *cobra.Command {
-	var options pipelines.WithdrawOptions
+	var options commands.WithdrawOptions
 	command := &cobra.Command{
 		Use:   "withdraw [FILE...]",
 		Short: "Take a wrong ingest back, so that it can be redone",
@@ -38,7 +38,7 @@ func withdrawCommand(g *globals) *cobra.Command {
 	return command
 }
 
-func printWithdrawal(w io.Writer, r *pipelines.Withdrawal) {
+func printWithdrawal(w io.Writer, r *commands.Withdrawal) {
 	verb := "Withdrew"
 	if r.DryRun {
 		verb = "Would withdraw"
