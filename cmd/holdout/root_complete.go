@@ -9,9 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"holdout/internal/cli"
+	"holdout/internal/commands"
 	"holdout/internal/config"
 	"holdout/internal/practice"
-	"holdout/pipelines"
+	"holdout/internal/site"
 )
 
 // addCompletions says what a shell offers for arguments, and for the flags whose usage doesn't tell.
@@ -51,7 +52,7 @@ func (g *globals) stored(column, description, table string) cobra.CompletionFunc
 	return func(c *cobra.Command, args []string, begun string) ([]string, cobra.ShellCompDirective) {
 		query := "SELECT " + column + ", min(" + description + ") FROM main." + table + " GROUP BY 1 ORDER BY max(started_at) DESC, 1"
 		var words []string
-		if found, err := (pipelines.Env{Dir: g.dir, Stderr: io.Discard}).SQL(c.Context(), query, time.Time{}); err == nil {
+		if found, err := (commands.Env{Env: site.Env{Dir: g.dir, Stderr: io.Discard}}).SQL(c.Context(), query, time.Time{}); err == nil {
 			for _, row := range found.Rows {
 				if word := row[0].String(); word != "" && word == safe(word) && !slices.Contains(args, word) {
 					words = append(words, strings.TrimSuffix(cobra.CompletionWithDesc(word, safe(row[1].String())), "\t"))
@@ -79,7 +80,7 @@ func (g *globals) completeDiff(runs, agents cobra.CompletionFunc) cobra.Completi
 }
 
 func (g *globals) completeFleet(c *cobra.Command, args []string, begun string) ([]string, cobra.ShellCompDirective) {
-	members, _ := pipelines.Env{Dir: g.dir, Stderr: io.Discard}.Fleet()
+	members, _ := commands.Env{Env: site.Env{Dir: g.dir, Stderr: io.Discard}}.Fleet()
 	var names []string
 	for _, member := range members {
 		names = append(names, member.Name)
