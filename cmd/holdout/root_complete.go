@@ -13,6 +13,7 @@ import (
 	"holdout/internal/config"
 	"holdout/internal/practice"
 	"holdout/internal/site"
+	"holdout/pipelines"
 )
 
 // addCompletions says what a shell offers for arguments, and for the flags whose usage doesn't tell.
@@ -52,7 +53,7 @@ func (g *globals) stored(column, description, table string) cobra.CompletionFunc
 	return func(c *cobra.Command, args []string, begun string) ([]string, cobra.ShellCompDirective) {
 		query := "SELECT " + column + ", min(" + description + ") FROM main." + table + " GROUP BY 1 ORDER BY max(started_at) DESC, 1"
 		var words []string
-		if found, err := (commands.Env{Env: site.Env{Dir: g.dir, Stderr: io.Discard}}).SQL(c.Context(), query, time.Time{}); err == nil {
+		if found, err := (pipelines.Env{Dir: g.dir, Stderr: io.Discard}).SQL(c.Context(), query, time.Time{}); err == nil {
 			for _, row := range found.Rows {
 				if word := row[0].String(); word != "" && word == safe(word) && !slices.Contains(args, word) {
 					words = append(words, strings.TrimSuffix(cobra.CompletionWithDesc(word, safe(row[1].String())), "\t"))
