@@ -39,6 +39,15 @@ var ErrNotFresh = errors.New("the contacts there are not those of a newly starte
 // Drive sends a service the same calls for the same seed, one at a time, and counts them. It writes only
 // once it has seen the seed's untouched contacts there, and fails on a status that it didn't expect.
 func Drive(ctx context.Context, baseURL string, seed uint64) (calls int, err error) {
+	return drive(ctx, baseURL, seed, func(done, _ int) bool { return done < chores })
+}
+
+// DriveUntil is Drive, but ends with the chore that brings the calls to a number.
+func DriveUntil(ctx context.Context, baseURL string, seed uint64, least int) (calls int, err error) {
+	return drive(ctx, baseURL, seed, func(_, calls int) bool { return calls < least })
+}
+
+func drive(ctx context.Context, baseURL string, seed uint64, more func(chores, calls int) bool) (calls int, err error) {
 	s := &staff{generator: generate(seed), ctx: ctx, client: kit.Client{BaseURL: baseURL, Token: Token}}
 	if err := s.checkFresh(); err != nil {
 		return s.calls, err
@@ -46,7 +55,7 @@ func Drive(ctx context.Context, baseURL string, seed uint64) (calls int, err err
 	s.unmerged = s.clusters()
 	kit.Shuffle(s.random, s.unmerged)
 	work := s.work(s.addCompany, s.merge, s.merge)
-	for n := 0; n < chores && s.err == nil; n++ {
+	for n := 0; more(n, s.calls) && s.err == nil; n++ {
 		s.doOne(work)
 	}
 	return s.calls, s.err
