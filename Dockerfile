@@ -4,7 +4,7 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-RUN go build -trimpath -o /holdout ./cmd/holdout
+RUN go build -trimpath -ldflags='-s -w' -o /holdout ./cmd/holdout
 
 FROM debian:trixie-slim
 RUN apt-get update \

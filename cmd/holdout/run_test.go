@@ -89,10 +89,11 @@ const helpDeskMoment = "2016-04-15T00:00:00Z"
 
 func TestRealHelpDeskFromHistoryToAudit(t *testing.T) {
 	history := testenv.Shared(t, "data", "servicenow", "incident_event_log.csv.gz")
+	t.Parallel()
 	b := binary{t.TempDir()}
 	b.run(t, "ingest", history, "--entity", "incident", "--key", "number", "--time", "sys_updated_at", "--actor", "sys_updated_by")
 	b.run(t, "infer")
-	b.run(t, "replay")
+	b.keepReplay(t, "servicenow")
 
 	t.Run("state", func(t *testing.T) {
 		wantText(t, "states", b.csv(t, "select incident_state, count(*) from incident group by rollup (incident_state) order by 2 desc", "--at", helpDeskMoment),
@@ -134,6 +135,7 @@ func checkHelpDeskDuty(t *testing.T, b binary) {
 	b.run(t, "run", duty, "--agent", "careful", "--min", "100", "--", agent)
 	b.run(t, "run", duty, "--agent", "idle", "--", "true")
 	printed := b.run(t, "run", duty, "--agent", "careless", "--", agent, "--stray", "11")
+	b.keepRuns(t)
 	wantText(t, "runs", b.csv(t, "select agent, round(score, 1), required, fixed, missed, worse, fidelity_state from runs order by 1"),
 		"careful,100,121,121,0,0,current\ncareless,90.9,121,121,0,11,current\nidle,0,121,0,121,0,current")
 

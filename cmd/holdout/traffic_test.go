@@ -15,7 +15,6 @@ import (
 	"testing"
 
 	"holdout/internal/testenv"
-	"holdout/schemas"
 )
 
 func inExamples(parts ...string) string {
@@ -40,26 +39,21 @@ func copyOf(t *testing.T, recording string, flags ...string) binary {
 	return b
 }
 
-func (b binary) replayed(t *testing.T, recording string) (report schemas.Fidelity) {
-	t.Helper()
-	if err := json.Unmarshal([]byte(b.run(t, "replay", "--json", filepath.Join(recording, "heldout.har.gz"))), &report); err != nil {
-		t.Fatal(err)
-	}
-	return report
-}
-
 var checkedCount = regexp.MustCompile(`(\d+) of 1000 answers matched`)
 
-// checkCopy gives how many held-out answers match for an outside client.
-func checkCopy(t *testing.T, recording string, flags ...string) int {
+// checkCopy has an outside client build the copy in this workspace, and gives how many held-out answers match for it.
+func (b binary) checkCopy(t *testing.T, name, recording string, flags ...string) int {
 	t.Helper()
 	needsTool(t, "python3", "python3", "--version")
-	args := append([]string{testenv.Shared(t, "tools", "check-copy"), recording, "--show", "5"}, flags...)
-	out, err := exec.Command("python3", args...).CombinedOutput()
+	args := append([]string{testenv.Shared(t, "tools", "check-copy"), recording, "--show", "5", "--holdout", "testdata/in-workspace.sh"}, flags...)
+	client := exec.Command("python3", args...)
+	client.Env = append(os.Environ(), "WORKSPACE="+b.dir)
+	out, err := client.CombinedOutput()
 	count := checkedCount.FindSubmatch(out)
 	if err != nil || count == nil {
 		t.Fatalf("check-copy: %v\n%s", err, out)
 	}
+	keepRecord(t, "outside-"+name, `{"total":1000,"matched":`+string(count[1])+"}")
 	n, _ := strconv.Atoi(string(count[1]))
 	return n
 }
@@ -72,9 +66,9 @@ func TestRealServersFromOutside(t *testing.T) {
 		t.Run(c.name+" unaided", func(t *testing.T) {
 			recording := testenv.Shared(t, "traffic", c.name)
 			t.Parallel()
-			outside := checkCopy(t, recording)
-			b := copyOf(t, recording)
-			report := b.replayed(t, recording)
+			b := binary{t.TempDir()}
+			outside := b.checkCopy(t, c.name, recording)
+			report := b.keepReplay(t, c.name, filepath.Join(recording, "heldout.har.gz"))
 			if outside < c.unaided || report.Total != 1000 || math.Abs(float64(report.Matched-outside)) > 10 {
 				t.Errorf("of 1000, %d match from outside (floor %d), and replay says %d of %d", outside, c.unaided, report.Matched, report.Total)
 			}
@@ -86,7 +80,7 @@ func TestRealServersFromOutside(t *testing.T) {
 		t.Run(c.name+" with overrides", func(t *testing.T) {
 			recording := testenv.Shared(t, "traffic", c.name)
 			t.Parallel()
-			if outside := checkCopy(t, recording, "--overrides", inExamples(c.name, "overrides.yaml")); outside < c.overridden {
+			if outside := (binary{t.TempDir()}).checkCopy(t, c.name+"-overrides", recording, "--overrides", inExamples(c.name, "overrides.yaml")); outside < c.overridden {
 				t.Errorf("%d of 1000 match; the floor is %d", outside, c.overridden)
 			}
 		})
@@ -137,7 +131,7 @@ func TestTheExampleRecordingServesARealClient(t *testing.T) {
 	t.Parallel()
 	recording := inExamples("redmine", "recording")
 	b := copyOf(t, recording, "--overrides", inExamples("redmine", "overrides.yaml"))
-	if report := b.replayed(t, recording); report.Total != 1000 || report.Matched < 995 {
+	if report := b.keepReplay(t, "example", filepath.Join(recording, "heldout.har.gz")); report.Total != 1000 || report.Matched < 995 {
 		t.Errorf("%d of %d match", report.Matched, report.Total)
 	}
 	needsTool(t, "python-redmine", "python3", "-c", "import redminelib")
