@@ -56,7 +56,9 @@ func drive(ctx context.Context, baseURL string, seed uint64, more func(chores, c
 	kit.Shuffle(s.random, s.unmerged)
 	work := s.work(s.addCompany, s.merge, s.merge)
 	for n := 0; more(n, s.calls) && s.err == nil; n++ {
-		s.doOne(work)
+		if s.doOne(work); (n+1)%chores == 0 {
+			clear(s.taken) // names may come again, or they would run out
+		}
 	}
 	return s.calls, s.err
 }
