@@ -3,6 +3,7 @@ package table
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"holdout/internal/mapped"
 	"holdout/schemas"
@@ -46,7 +47,7 @@ func NewBuilder(entity string, key []string) *Builder {
 
 // Add takes one version.
 func (b *Builder) Add(version Version) {
-	if b.draft.Add(&version); b.draft.Filled() {
+	if b.draft.Add(&version); b.draft.Len()%64 == 0 && b.draft.Filled() {
 		b.runs = append(b.runs, b.draft.run())
 	}
 }
@@ -57,7 +58,7 @@ func (b *Builder) Finish() *Table {
 	m := Merge{Entity: b.entity, Key: b.key, Exact: b.Exact, Runs: append(b.runs, b.draft.run())}
 	b.runs, b.draft = nil, nil
 	err := m.Write(context.Background(), func(file []byte) error {
-		files = append(files, mapped.Of(file))
+		files = append(files, mapped.Of(slices.Clone(file)))
 		return nil
 	})
 	var t *Table

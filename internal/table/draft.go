@@ -1,7 +1,6 @@
 package table
 
 import (
-	"encoding/binary"
 	"slices"
 	"strings"
 
@@ -34,7 +33,6 @@ type Draft struct {
 	key     []string
 	columns []*draftColumn
 	byName  map[string]*draftColumn
-	text    int
 	// spare are emptied columns, whose memory new ones take over.
 	spare []*draftColumn
 
@@ -43,11 +41,7 @@ type Draft struct {
 	ops                                     []uint8
 	full                                    map[int64]int32
 
-	// keys are the distinct keys, and records has the place of each row's among them.
-	keys    []value.V
-	records []int32
-	byKey   map[string]int32
-	spelled []byte
+	sealing sealing
 
 	// Rows of one file share their names, so the last look-up nearly always serves again.
 	names   []string
@@ -69,28 +63,27 @@ type draftColumn struct {
 	born    birth
 	tags    []uint8
 	numbers []int64
-	words   []string
-	codes   map[string]int64
-	// last is the code of the latest word, which the next row often repeats.
-	last int64
+	words   dictionary
+	// last is the latest word, which the next row often repeats. It is empty if there is none.
+	last     string
+	lastCode int64
 }
 
 // NewDraft starts a run whose records are told apart by the fields of key.
 func NewDraft(key []string) *Draft {
-	return &Draft{key: key, byName: map[string]*draftColumn{}, byKey: map[string]int32{}, full: map[int64]int32{}}
+	return &Draft{key: key, byName: map[string]*draftColumn{}, full: map[int64]int32{}}
 }
 
 // reset empties the Draft, and keeps its memory for the next run, which is likely to be much the same.
 func (d *Draft) reset() {
 	d.spare = d.spare[:0]
 	for _, c := range slices.Backward(d.columns) {
-		clear(c.codes)
-		d.spare = append(d.spare, &draftColumn{tags: c.tags[:0], numbers: c.numbers[:0], words: c.words[:0], codes: c.codes})
+		c.words.reset()
+		d.spare = append(d.spare, &draftColumn{tags: c.tags[:0], numbers: c.numbers[:0], words: c.words})
 	}
 	clear(d.byName)
-	clear(d.byKey)
-	d.columns, d.current, d.text, d.full = nil, nil, 0, map[int64]int32{}
-	d.ids, d.ops, d.keys, d.records = d.ids[:0], d.ops[:0], d.keys[:0], d.records[:0]
+	d.columns, d.current, d.full = nil, nil, map[int64]int32{}
+	d.ids, d.ops = d.ids[:0], d.ops[:0]
 	d.times, d.positions, d.lines, d.sources, d.ranks = d.times[:0], d.positions[:0], d.lines[:0], d.sources[:0], d.ranks[:0]
 }
 
@@ -99,7 +92,11 @@ func (d *Draft) Len() int { return len(d.times) }
 
 // Filled reports whether it is time to Seal.
 func (d *Draft) Filled() bool {
-	return d.Len() >= draftRows || d.Len()*len(d.columns) >= draftCells || d.text >= draftText
+	text := 0
+	for _, c := range d.columns {
+		text += len(c.words.data)
+	}
+	return d.Len() >= draftRows || d.Len()*len(d.columns) >= draftCells || text >= draftText
 }
 
 // Add takes one version, and keeps none of its memory.
@@ -115,27 +112,20 @@ func (d *Draft) Add(v *Version) {
 	if v.Op != schemas.RowDelete {
 		items := v.Fields.Items()
 		for i := range items {
-			d.text += d.current[i].set(row, &items[i])
+			d.current[i].set(row, items[i])
 		}
 	}
 	parts := []value.V{v.Key}
 	if len(d.key) > 1 {
 		parts = v.Key.Items()
 	}
-	keyColumns := d.current[len(d.names):]
-	d.spelled = d.spelled[:0]
-	for i, c := range keyColumns {
+	for i, c := range d.current[len(d.names):] {
 		var part value.V
 		if i < len(parts) {
 			part = parts[i]
 		}
-		d.text += c.set(row, &part)
-		d.spelled = append(d.spelled, c.tags[row])
-		if c.tags[row] > tagNull {
-			d.spelled = binary.AppendVarint(d.spelled, c.numbers[row])
-		}
+		c.set(row, part)
 	}
-	d.records = append(d.records, d.record(keyColumns, row))
 }
 
 func (d *Draft) noteFull(moment int64, source int32) {
@@ -149,7 +139,7 @@ func (d *Draft) choose(v *Version) {
 	names := v.Fields.Names()
 	at := birth{Source: int64(v.Order.Source), Line: v.Line, Position: v.Order.Position, Time: v.Order.Time}
 	alike := d.current != nil && len(names) == len(d.names) && (len(names) == 0 || &names[0] == &d.names[0] || slices.Equal(names, d.names))
-	if d.names = names; alike && at.compare(d.since) >= 0 {
+	if d.names = names; alike && (at.Source == d.since.Source && at.Line > d.since.Line || at.compare(d.since) >= 0) {
 		return
 	}
 	d.since, d.current = at, d.current[:0]
@@ -167,7 +157,7 @@ func (d *Draft) column(name string, at birth) *draftColumn {
 		if n := len(d.spare); n > 0 {
 			c, d.spare = d.spare[n-1], d.spare[:n-1]
 		} else {
-			c = &draftColumn{codes: map[string]int64{}}
+			c = &draftColumn{}
 		}
 		c.name, c.born = strings.Clone(name), at
 		d.byName[c.name], d.columns = c, append(d.columns, c)
@@ -176,17 +166,6 @@ func (d *Draft) column(name string, at birth) *draftColumn {
 		c.born = at
 	}
 	return c
-}
-
-func (d *Draft) record(keyColumns []*draftColumn, row int) int32 {
-	record, known := d.byKey[string(d.spelled)]
-	if known {
-		return record
-	}
-	record = int32(len(d.keys))
-	d.byKey[string(d.spelled)] = record
-	d.keys = append(d.keys, keyOf(len(keyColumns), func(i int) value.V { return keyColumns[i].value(row) }))
-	return record
 }
 
 func keyOf(parts int, part func(i int) value.V) value.V {
@@ -200,8 +179,7 @@ func keyOf(parts int, part func(i int) value.V) value.V {
 	return value.List(items...)
 }
 
-// set gives the bytes of text that the value added.
-func (c *draftColumn) set(row int, v *value.V) (added int) {
+func (c *draftColumn) set(row int, v value.V) {
 	tag, number := tagAbsent, int64(0)
 	switch v.Kind() {
 	case value.KindAbsent:
@@ -209,7 +187,6 @@ func (c *draftColumn) set(row int, v *value.V) (added int) {
 		tag = tagNull
 	case value.KindText:
 		tag = tagText
-		number, added = c.code(v.String())
 	case value.KindTime:
 		tag, number = tagTime, v.Micros()
 	case value.KindBool:
@@ -218,37 +195,27 @@ func (c *draftColumn) set(row int, v *value.V) (added int) {
 		}
 	case value.KindNumber:
 		var whole bool
-		if number, whole = v.Int(); whole {
-			tag = tagInt
-			break
+		tag = tagInt
+		if number, whole = v.Int(); !whole {
+			tag = tagNumber
 		}
-		tag = tagNumber
-		number, added = c.code(v.String())
 	default:
 		tag = tagNested
-		number, added = c.code(v.String())
+	}
+	if tag >= tagNumber {
+		if word := v.String(); word != c.last || word == "" {
+			c.lastCode = c.words.code(word)
+			c.last = c.words.word(c.lastCode)
+		}
+		number = c.lastCode
 	}
 	if len(c.tags) == row {
-		c.tags, c.numbers = append(c.tags, tag), append(c.numbers, number)
-		return added
+		c.tags = append(c.tags, tag)
+		c.numbers = append(c.numbers, number)
+		return
 	}
 	c.pad(row + 1)
 	c.tags[row], c.numbers[row] = tag, number
-	return added
-}
-
-func (c *draftColumn) code(word string) (code int64, added int) {
-	if len(c.words) > 0 && c.words[c.last] == word {
-		return c.last, 0
-	}
-	code, known := c.codes[word]
-	if !known {
-		word = strings.Clone(word) // or it would pin the block it was read from
-		code, added = int64(len(c.words)), len(word)
-		c.codes[word], c.words = code, append(c.words, word)
-	}
-	c.last = code
-	return code, added
 }
 
 func (c *draftColumn) pad(rows int) {
@@ -259,7 +226,7 @@ func (c *draftColumn) pad(rows int) {
 
 func (c *draftColumn) value(row int) value.V {
 	if tag := c.tags[row]; tag >= tagNumber {
-		return spelledValue(tag, c.words[c.numbers[row]])
+		return spelledValue(tag, c.words.word(c.numbers[row]))
 	}
 	return plainValue(c.tags[row], c.numbers[row])
 }

@@ -1,10 +1,10 @@
 package table
 
 import (
-	"bytes"
 	"errors"
 	"runtime"
 	"slices"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -31,12 +31,16 @@ type mergedColumn struct {
 	from []*runColumn
 	// held is the cell that the latest row shows. A partial change keeps it, even across files.
 	held cell
+
+	// The next file reuses this memory.
+	data  []byte
+	words dictionary
 }
 
 type cell struct {
-	column   *runColumn
-	run, row int32
-	tag      uint8
+	number int64
+	run    int32
+	tag    uint8
 }
 
 func (c *mergedColumn) note(from *runColumn) {
@@ -57,48 +61,89 @@ func (c *mergedColumn) settle(exact bool) {
 func (g *merger) encode(picks []pick) ([]byte, error) {
 	fields := append(slices.Clone(metaFields), make([]arrow.Field, len(g.columns))...)
 	arrays, absent := make([]arrow.Array, len(fields)), make([][]byte, len(g.columns))
+	places := make([]place, len(picks))
+	for row := range picks {
+		p := &picks[row]
+		places[row] = place{p.run, p.row, p.op == schemas.RowPartial && !p.first, p.implied}
+	}
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, c := range g.columns {
 		group.Go(func() error {
-			fields[metaColumns+i], arrays[metaColumns+i], absent[i] = c.encode(picks)
+			fields[metaColumns+i], arrays[metaColumns+i], absent[i] = c.encode(places)
 			return nil
 		})
 	}
+	copy(arrays, g.meta(picks))
 	_ = group.Wait() // none fails
-	copy(arrays, g.meta(picks, absent))
+	arrays[colAbsent] = absences(absent, len(picks))
 	schema := arrow.NewSchema(fields, describe(g.Entity, g.Key))
-	out := bytes.NewBuffer(make([]byte, 0, len(picks)*(40+4*len(g.columns))))
-	writer, err := ipc.NewFileWriter(out, ipc.WithSchema(schema))
+	g.file.Reset()
+	writer, err := ipc.NewFileWriter(&g.file, ipc.WithSchema(schema))
 	if err != nil {
 		return nil, err
 	}
 	err = errors.Join(writer.Write(array.NewRecordBatch(schema, arrays, int64(len(picks)))), writer.Close())
-	return out.Bytes(), err
+	return g.file.Bytes(), err
 }
 
-func (g *merger) meta(picks []pick, absent [][]byte) []arrow.Array {
-	b := array.NewRecordBuilder(memory.DefaultAllocator, arrow.NewSchema(metaFields, nil))
-	b.Reserve(len(picks))
+// place is what a column needs of a pick, in a third of its size.
+type place struct {
+	run, row       int32
+	keeps, implied bool
+}
+
+func arrayOf(kind arrow.DataType, rows, nulls int, valid []byte, data ...[]byte) arrow.Array {
+	buffers := []*memory.Buffer{nil}
+	if nulls > 0 {
+		buffers[0] = memory.NewBufferBytes(valid)
+	}
+	for _, bytes := range data {
+		buffers = append(buffers, memory.NewBufferBytes(bytes))
+	}
+	return array.MakeFromData(array.NewData(kind, rows, buffers, nil, nulls, 0))
+}
+
+func bitmap(rows int) []byte { return make([]byte, (rows+7)/8) }
+
+// meta gives the columns before that of the absent fields.
+func (g *merger) meta(picks []pick) (arrays []arrow.Array) {
+	n := len(picks)
+	times, ranks, sources, positions, lines := make([]int64, n), make([]int8, n), make([]int32, n), make([]int64, n), make([]int64, n)
+	first, deleted := bitmap(n), bitmap(n)
+	for row := range picks {
+		p := &picks[row]
+		times[row], ranks[row], sources[row], positions[row] = p.order.Time, p.order.Rank, p.order.Source, p.order.Position
+		if !p.implied {
+			lines[row] = g.Runs[p.run].Lines.at(p.row)
+		}
+		if p.first {
+			bitutil.SetBit(first, row)
+		}
+		if p.op == schemas.RowDelete {
+			bitutil.SetBit(deleted, row)
+		}
+	}
+	for i, data := range [colAbsent][]byte{
+		colTime: arrow.GetBytes(times), colRank: arrow.GetBytes(ranks), colSource: arrow.GetBytes(sources),
+		colPosition: arrow.GetBytes(positions), colLine: arrow.GetBytes(lines), colFirst: first, colDeleted: deleted,
+	} {
+		arrays = append(arrays, arrayOf(metaFields[i].Type, n, 0, nil, data))
+	}
+	return arrays
+}
+
+// absences turns a bitmap for each column into one for each row.
+func absences(absent [][]byte, rows int) arrow.Array {
 	var gaps []int
-	for column, rows := range absent {
-		if rows != nil {
+	for column, bits := range absent {
+		if bits != nil {
 			gaps = append(gaps, column)
 		}
 	}
-	bits := make([]byte, (len(absent)+7)/8)
-	for row, p := range picks {
-		var line int64
-		if !p.implied {
-			line = g.Runs[p.run].Lines.at(p.row)
-		}
-		b.Field(colTime).(*array.TimestampBuilder).UnsafeAppend(arrow.Timestamp(p.order.Time))
-		b.Field(colRank).(*array.Int8Builder).UnsafeAppend(p.order.Rank)
-		b.Field(colSource).(*array.Int32Builder).UnsafeAppend(p.order.Source)
-		b.Field(colPosition).(*array.Int64Builder).UnsafeAppend(p.order.Position)
-		b.Field(colLine).(*array.Int64Builder).UnsafeAppend(line)
-		b.Field(colFirst).(*array.BooleanBuilder).UnsafeAppend(p.first)
-		b.Field(colDeleted).(*array.BooleanBuilder).UnsafeAppend(p.op == schemas.RowDelete)
+	var data []byte
+	ends, bits := make([]int32, rows+1), bitmap(len(absent))
+	for row := 0; row < rows && gaps != nil; row++ {
 		used := 0
 		for _, column := range gaps {
 			if bitutil.BitIsSet(absent[column], row) {
@@ -106,118 +151,142 @@ func (g *merger) meta(picks []pick, absent [][]byte) []arrow.Array {
 				used = column/8 + 1
 			}
 		}
-		b.Field(colAbsent).(*array.BinaryBuilder).Append(bits[:used])
+		data = append(data, bits[:used]...)
+		ends[row+1] = int32(len(data))
 		clear(bits[:used])
 	}
-	return b.NewRecordBatch().Columns()
+	return arrayOf(metaFields[colAbsent].Type, rows, 0, nil, arrow.GetBytes(ends), data)
 }
 
+var spareCells = sync.Pool{New: func() any { return new([]cell) }}
+
 // encode also gives a bit for each row on which the field is absent, or nil if there is none.
-func (c *mergedColumn) encode(picks []pick) (field arrow.Field, values arrow.Array, absent []byte) {
-	field = schemas.ArrowField(c.name, c.kind, c.scale)
-	size := int(bitutil.BytesForBits(int64(len(picks))))
-	valid, nulls := make([]byte, size), 0
-	data, put, words := c.writer(len(picks))
-	for row := range picks {
-		p := &picks[row]
-		from := c.from[p.run]
-		tag := from.tag(p.row)
-		if p.implied && !c.key {
-			tag = tagAbsent
-		}
-		if tag != tagAbsent || p.op != schemas.RowPartial || p.first {
-			c.held = cell{from, p.run, p.row, tag}
-		}
-		if c.held.tag > tagNull {
-			bitutil.SetBit(valid, row)
-			put(row)
+func (c *mergedColumn) encode(places []place) (field arrow.Field, values arrow.Array, absent []byte) {
+	memory, rows := spareCells.Get().(*[]cell), len(places)
+	defer spareCells.Put(memory)
+	*memory = sized(*memory, rows)
+	cells, valid, nulls := *memory, bitmap(rows), 0
+	c.gather(cells, places)
+	bitutil.SetBitsTo(valid, 0, int64(rows), true)
+	for row := range cells {
+		if cells[row].tag > tagNull {
 			continue
 		}
-		if nulls++; c.held.tag == tagAbsent {
+		bitutil.ClearBit(valid, row)
+		if nulls++; cells[row].tag == tagAbsent {
 			if absent == nil {
-				absent = make([]byte, size)
+				absent = bitmap(rows)
 			}
 			bitutil.SetBit(absent, row)
 		}
 	}
-	buffers := []*memory.Buffer{memory.NewBufferBytes(valid), memory.NewBufferBytes(data)}
-	if words == nil {
-		return field, array.MakeFromData(array.NewData(field.Type, len(picks), buffers, nil, nulls, 0)), absent
+	field = schemas.ArrowField(c.name, c.kind, c.scale)
+	switch c.kind {
+	case schemas.TypeBoolean:
+		c.putBits(cells)
+	case schemas.TypeInteger, schemas.TypeTime:
+		c.putNumbers(cells)
+	case schemas.TypeDecimal:
+		c.putDecimals(cells)
+	default:
+		c.putWords(cells)
+		field.Type = wordsType
+		words := arrayOf(wordsType.ValueType, c.words.len(), 0, nil, arrow.GetBytes(c.words.ends), c.words.data)
+		return field, array.NewDictionaryArray(wordsType, arrayOf(wordsType.IndexType, rows, nulls, valid, c.data), words), absent
 	}
-	field.Type = wordsType
-	return field, array.MakeFromData(array.NewDataWithDictionary(wordsType, len(picks), buffers, nulls, 0, words.NewArray().Data().(*array.Data))), absent
+	return field, arrayOf(field.Type, rows, nulls, valid, c.data), absent
 }
 
-// converted gives the held cell in the column's type.
-func (c *mergedColumn) converted() value.V {
-	v, _ := Convert(c.held.column.value(c.held.row), c.kind)
+func (c *mergedColumn) gather(cells []cell, places []place) {
+	held := c.held
+	for row, p := range places {
+		if from := c.from[p.run]; from != nil && (!p.implied || c.key) {
+			if tag := from.tag(p.row); tag != tagAbsent || !p.keeps {
+				held = cell{from.Numbers.at(p.row), p.run, tag}
+			}
+		} else if !p.keeps {
+			held = cell{}
+		}
+		cells[row] = held
+	}
+	c.held = held
+}
+
+// converted gives a cell in the column's type.
+func (c *mergedColumn) converted(at cell) value.V {
+	v, _ := Convert(c.from[at.run].valueOf(at.tag, at.number), c.kind)
 	return v
 }
 
-// writer gives the column's buffer, and a function that puts the held cell into a row of it.
-func (c *mergedColumn) writer(rows int) (data []byte, put func(row int), words *array.LargeStringBuilder) {
-	switch c.kind {
-	case schemas.TypeBoolean:
-		data = make([]byte, bitutil.BytesForBits(int64(rows)))
-		return data, func(row int) { bitutil.SetBitTo(data, row, c.held.column.Numbers.at(c.held.row) != 0) }, nil
-	case schemas.TypeInteger, schemas.TypeTime:
-		numbers := make([]int64, rows)
-		return arrow.Int64Traits.CastToBytes(numbers), func(row int) {
-			if numbers[row] = c.held.column.Numbers.at(c.held.row); c.held.tag == tagText {
-				numbers[row] = c.converted().Micros()
+func (c *mergedColumn) zeroed(size int) []byte {
+	c.data = sized(c.data, size)
+	clear(c.data)
+	return c.data
+}
+
+func (c *mergedColumn) putBits(cells []cell) {
+	data := c.zeroed((len(cells) + 7) / 8)
+	for row, at := range cells {
+		if at.tag > tagNull {
+			data[row/8] |= byte(at.number) << (row % 8)
+		}
+	}
+}
+
+func (c *mergedColumn) putNumbers(cells []cell) {
+	numbers := arrow.GetData[int64](c.zeroed(8 * len(cells)))
+	for row, at := range cells {
+		if at.tag == tagText {
+			numbers[row] = c.converted(at).Micros()
+		} else if at.tag > tagNull {
+			numbers[row] = at.number
+		}
+	}
+}
+
+func (c *mergedColumn) putDecimals(cells []cell) {
+	numbers := arrow.GetData[decimal128.Num](c.zeroed(16 * len(cells)))
+	for row, at := range cells {
+		digits, places, small := at.number, int32(0), at.tag == tagInt
+		if at.tag == tagNumber {
+			digits, places, small = smallDecimal(c.from[at.run].word(at.number))
+		}
+		switch {
+		case small && places == c.scale:
+			numbers[row] = decimal128.FromI64(digits)
+		case small:
+			numbers[row] = decimal128.FromI64(digits).IncreaseScaleBy(c.scale - places)
+		case at.tag > tagNull:
+			numbers[row] = scaled(c.converted(at), c.scale)
+		}
+	}
+}
+
+// putWords numbers the spellings in the order in which they first appear.
+func (c *mergedColumn) putWords(cells []cell) {
+	codes := arrow.GetData[uint16](c.zeroed(2 * len(cells)))
+	if c.words.reset(); c.words.slots == nil {
+		c.words.grow()
+	}
+	var last cell
+	var code uint16
+	lastWord := ""
+	for row, at := range cells {
+		if at.tag <= tagNull {
+			continue
+		}
+		if at != last {
+			var word string
+			if at.tag == tagText && c.kind == schemas.TypeText || at.tag == tagNested {
+				word = c.from[at.run].word(at.number)
+			} else {
+				word = spell(c.converted(at), c.kind)
 			}
-		}, nil
-	case schemas.TypeDecimal:
-		numbers := make([]decimal128.Num, rows)
-		return arrow.Decimal128Traits.CastToBytes(numbers), func(row int) { numbers[row] = scaled(c.converted(), c.scale) }, nil
-	default:
-		codes, d := make([]uint16, rows), newWordList(c)
-		return arrow.Uint16Traits.CastToBytes(codes), func(row int) { codes[row] = d.code() }, d.words
+			if word != lastWord || word == "" {
+				code = uint16(c.words.code(word))
+			}
+			last, lastWord = at, word
+		}
+		codes[row] = code
 	}
-}
-
-// wordList numbers the spellings of a column's cells, in the order in which they first appear.
-type wordList struct {
-	*mergedColumn
-	words *array.LargeStringBuilder
-	codes map[string]uint16
-	// recent spares most look-ups, since a run has numbered its words already.
-	recent []recentWord
-}
-
-type recentWord struct {
-	number int64
-	run    int32
-	code   uint16
-	tag    uint8
-}
-
-const recentWords = 1 << 12
-
-func newWordList(c *mergedColumn) *wordList {
-	return &wordList{c, array.NewLargeStringBuilder(memory.DefaultAllocator), map[string]uint16{}, make([]recentWord, recentWords)}
-}
-
-func (d *wordList) code() uint16 {
-	held := &d.held
-	number := held.column.Numbers.at(held.row)
-	slot := &d.recent[(number+int64(held.run)*613)&(recentWords-1)]
-	if slot.tag == held.tag && slot.number == number && slot.run == held.run {
-		return slot.code
-	}
-	var spelling []byte
-	if held.tag == tagText && d.kind == schemas.TypeText || held.tag == tagNested {
-		spelling = held.column.word(number)
-	} else {
-		spelling = []byte(spell(d.converted(), d.kind))
-	}
-	code, known := d.codes[string(spelling)]
-	if !known {
-		code = uint16(len(d.codes))
-		word := string(spelling)
-		d.codes[word] = code
-		d.words.Append(word)
-	}
-	*slot = recentWord{number, held.run, code, held.tag}
-	return code
 }

@@ -3,7 +3,6 @@ package table
 import (
 	"bytes"
 	"cmp"
-	"container/heap"
 	"context"
 	"fmt"
 	"maps"
@@ -12,8 +11,9 @@ import (
 	"slices"
 	"sort"
 
+	"golang.org/x/sync/errgroup"
+
 	"holdout/schemas"
-	"holdout/schemas/value"
 )
 
 // Merge makes a table of runs, in memory that doesn't grow with their rows. The result is the same, byte for
@@ -44,30 +44,44 @@ type merger struct {
 	// full has the place of each full export's deletions, in order.
 	full []schemas.Order
 	seen map[schemas.EventID]bool
+	file bytes.Buffer
 }
 
-// Write hands emit the table's files, in order. There is at least one.
+// releaseShards is how often a merge gives back what it has mapped. Mapping it again is slow.
+const releaseShards = 24
+
+// Write hands emit the table's files, in order and each valid until the next. There is at least one.
+// Seen is called on the caller's goroutine, and emit on another.
 func (m Merge) Write(ctx context.Context, emit func(file []byte) error) error {
 	g := &merger{Merge: m, seen: map[schemas.EventID]bool{}}
 	defer runtime.KeepAlive(g)
 	g.plan()
-	var picks, versions []pick
-	rows := 0
+	// One shard is encoded while the next is picked.
+	var encoding errgroup.Group
+	var picks, encoded, versions []pick
+	shards := 0
 	flush := func(n int) error {
-		file, err := g.encode(picks[:n])
-		if rows += n; rows > math.MaxInt32 {
-			err = fmt.Errorf("%s has more than %d versions", m.Entity, math.MaxInt32)
-		}
-		if err = cmp.Or(err, ctx.Err()); err != nil {
+		if err := cmp.Or(encoding.Wait(), ctx.Err()); err != nil {
 			return err
 		}
-		picks = append(picks[:0], picks[n:]...)
-		for _, r := range g.Runs {
-			r.file.Release()
+		if shards++; shards > math.MaxInt32/shardRows {
+			return fmt.Errorf("%s has more than %d versions", m.Entity, (shards-1)*shardRows)
 		}
-		return emit(file)
+		if shards%releaseShards == 0 {
+			g.release()
+		}
+		picks, encoded = append(encoded[:0], picks[n:]...), picks[:n]
+		encoding.Go(func() error {
+			file, err := g.encode(encoded)
+			if err != nil {
+				return err
+			}
+			return emit(file)
+		})
+		return nil
 	}
-	for cursors := g.cursors(); cursors.Len() > 0; {
+	defer g.release()
+	for cursors := newCursors(g.Runs, g.Key); len(cursors.heap) > 0; {
 		versions = cursors.next(versions[:0])
 		for picks = g.record(picks, versions); len(picks) > shardRows; {
 			if err := flush(shardRows); err != nil {
@@ -75,7 +89,13 @@ func (m Merge) Write(ctx context.Context, emit func(file []byte) error) error {
 			}
 		}
 	}
-	return flush(len(picks))
+	return cmp.Or(flush(len(picks)), encoding.Wait())
+}
+
+func (g *merger) release() {
+	for _, r := range g.Runs {
+		r.file.Release()
+	}
 }
 
 // plan settles the columns, their order and their types.
@@ -132,22 +152,22 @@ func (g *merger) rekey(columns map[string]*mergedColumn) {
 
 // record appends the rows of one record, given its versions in any order.
 func (g *merger) record(picks, versions []pick) []pick {
-	slices.SortFunc(versions, func(a, b pick) int {
-		if order := a.order.Compare(b.order); order != 0 {
-			return order
+	for i := 1; i < len(versions); i++ { // most come in order
+		if versions[i].order.Time <= versions[i-1].order.Time {
+			slices.SortFunc(versions, g.compare)
+			break
 		}
-		x, y := g.Runs[a.run].id(a.row), g.Runs[b.run].id(b.row)
-		return cmp.Or(bytes.Compare(x[:], y[:]), cmp.Compare(a.run, b.run), cmp.Compare(a.row, b.row))
-	})
+	}
 	start := len(picks)
-	for i, v := range versions {
+	for i := range versions {
+		v := &versions[i]
 		if g.repeats(versions, i) {
 			continue
 		}
-		if len(picks) > start {
+		if len(picks) > start && g.full != nil {
 			picks = g.implyDeletion(picks, v.order)
 		}
-		picks = append(picks, v)
+		picks = append(picks, *v)
 		if g.Seen != nil {
 			g.Seen(g.Runs[v.run].id(v.row), v.order)
 		}
@@ -156,17 +176,25 @@ func (g *merger) record(picks, versions []pick) []pick {
 	return g.implyDeletion(picks, schemas.Order{Time: math.MaxInt64})
 }
 
+func (g *merger) compare(a, b pick) int {
+	if order := a.order.Compare(b.order); order != 0 {
+		return order
+	}
+	x, y := g.Runs[a.run].id(a.row), g.Runs[b.run].id(b.row)
+	return cmp.Or(bytes.Compare(x[:], y[:]), cmp.Compare(a.run, b.run), cmp.Compare(a.row, b.row))
+}
+
 // repeats reports whether an earlier version has the same id. An id covers the time, so only ties can.
 func (g *merger) repeats(versions []pick, i int) bool {
-	v := versions[i]
+	v := &versions[i]
 	if i == 0 || versions[i-1].order.Time != v.order.Time {
+		if i+1 == len(versions) || versions[i+1].order.Time != v.order.Time {
+			return false
+		}
 		if len(g.seen) > 8 {
 			g.seen = map[schemas.EventID]bool{} // clearing costs as much as the map has ever held
 		}
 		clear(g.seen)
-		if i+1 == len(versions) || versions[i+1].order.Time != v.order.Time {
-			return false
-		}
 	}
 	id := g.Runs[v.run].id(v.row)
 	known := g.seen[id]
@@ -187,64 +215,4 @@ func (g *merger) implyDeletion(picks []pick, next schemas.Order) []pick {
 		return picks
 	}
 	return append(picks, pick{order: g.full[i], run: last.run, row: last.row, op: schemas.RowDelete, implied: true})
-}
-
-// cursor is a run's next record.
-type cursor struct {
-	run         *Run
-	at, record  int32
-	key         value.V
-	keyedColumn []*runColumn
-}
-
-func (c *cursor) load() {
-	row := int32(c.run.Starts.at(c.record))
-	c.key = keyOf(len(c.keyedColumn), func(i int) value.V { return c.keyedColumn[i].value(row) })
-}
-
-// cursors is a heap by key. It is only ever fixed in place, so Push and Pop are unused.
-type cursors struct {
-	heap.Interface
-	all []*cursor
-}
-
-func (h *cursors) Len() int           { return len(h.all) }
-func (h *cursors) Less(i, j int) bool { return value.Compare(h.all[i].key, h.all[j].key) < 0 }
-func (h *cursors) Swap(i, j int)      { h.all[i], h.all[j] = h.all[j], h.all[i] }
-
-func (g *merger) cursors() *cursors {
-	h := &cursors{}
-	for at, r := range g.Runs {
-		if r.Rows == 0 {
-			continue
-		}
-		c := &cursor{run: r, at: int32(at)}
-		for _, name := range g.Key {
-			c.keyedColumn = append(c.keyedColumn, r.column(name))
-		}
-		c.load()
-		h.all = append(h.all, c)
-	}
-	heap.Init(h)
-	return h
-}
-
-// next appends all versions of the lowest key, and moves past it.
-func (h *cursors) next(versions []pick) []pick {
-	for key := h.all[0].key; h.Len() > 0 && value.Compare(h.all[0].key, key) == 0; {
-		c := h.all[0]
-		for row, end := int32(c.run.Starts.at(c.record)), int32(c.run.Starts.at(c.record+1)); row < end; row++ {
-			versions = append(versions, pick{order: c.run.order(row), run: c.at, row: row, op: schemas.RowOp(c.run.Ops.at(row))})
-		}
-		if c.record++; c.record < c.run.Records {
-			c.load()
-		} else {
-			h.all[0] = h.all[h.Len()-1]
-			h.all = h.all[:h.Len()-1]
-		}
-		if h.Len() > 1 {
-			heap.Fix(h, 0)
-		}
-	}
-	return versions
 }

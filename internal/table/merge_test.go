@@ -18,7 +18,7 @@ import (
 )
 
 func seal(t rapid.TB, d *table.Draft) *table.Run {
-	data := d.Seal()
+	data := bytes.Clone(d.Seal())
 	run, err := table.OpenRun(mapped.Of(data), 0, len(data))
 	if err != nil {
 		t.Fatal(err)

@@ -95,25 +95,27 @@ func (r *Run) order(row int32) schemas.Order {
 }
 
 func (c *runColumn) tag(row int32) uint8 {
-	if c == nil {
-		return tagAbsent
-	}
 	return uint8(c.Tags.at(row))
 }
 
-func (c *runColumn) word(code int64) []byte {
-	return c.words[c.Ends.at(int32(code)):c.Ends.at(int32(code)+1)]
+// word points into the run.
+func (c *runColumn) word(code int64) string {
+	return borrowed(c.words[c.Ends.at(int32(code)):c.Ends.at(int32(code)+1)])
 }
 
+// value may point into the run.
 func (c *runColumn) value(row int32) value.V {
-	switch tag := c.tag(row); {
-	case tag == tagAbsent:
+	if c == nil {
 		return value.Absent()
-	case tag >= tagNumber:
-		return spelledValue(tag, string(c.word(c.Numbers.at(row))))
-	default:
-		return plainValue(tag, c.Numbers.at(row))
 	}
+	return c.valueOf(c.tag(row), c.Numbers.at(row))
+}
+
+func (c *runColumn) valueOf(tag uint8, number int64) value.V {
+	if tag >= tagNumber {
+		return spelledValue(tag, c.word(number))
+	}
+	return plainValue(tag, number)
 }
 
 // rekeyed gives the run with its keys in other types, and so in another order.

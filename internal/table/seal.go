@@ -5,56 +5,69 @@ import (
 	"encoding/json"
 	"hash/crc32"
 	"slices"
+	"strings"
 
 	"holdout/internal/mapped"
 	"holdout/schemas"
 	"holdout/schemas/value"
 )
 
-// Seal gives the versions as the bytes of a run, and empties the Draft.
+// sealing is the memory that Seal works in.
+type sealing struct {
+	body, cellTags      []byte
+	keys, spareKeys     []sortKey
+	order, starts, kept []int32
+	renumbered          []int32
+	numbers             []int64
+}
+
+// Seal gives the versions as the bytes of a run, which are valid until the next Seal, and empties the Draft.
 func (d *Draft) Seal() []byte {
-	order, starts := d.sort()
-	head := runHead{Rows: int32(len(order)), Records: int32(len(d.keys)), Full: d.full}
-	body := make([]byte, 0, len(order)*(idSize+24+3*len(d.columns))+d.text)
-	for _, row := range order {
-		body = append(body, d.ids[row][:]...)
-	}
-	var numbers []int64
-	for i, column := range [][]int64{d.times, d.ranks, d.sources, d.positions, d.lines} {
-		numbers = permuted(numbers, column, order)
-		body, *head.vectors()[i] = pack(body, numbers)
-	}
-	body, head.Ops = pack(body, permuted(nil, d.ops, order))
-	body, head.Starts = pack(body, starts)
+	s := &d.sealing
 	for _, c := range d.columns {
-		c.pad(len(order))
-		column := &runColumn{Name: []byte(c.name), Born: c.born}
-		cellTags := permuted(nil, c.tags, order)
-		numbers = permuted(numbers, c.numbers, order)
-		column.Witnesses = witnesses(cellTags, numbers, c.words)
-		fillGaps(cellTags, numbers)
-		body, column.Tags = pack(body, cellTags)
-		body, column.Numbers = pack(body, numbers)
-		ends := make([]int64, 1, len(c.words)+1)
-		for _, word := range c.words {
-			ends = append(ends, ends[len(ends)-1]+int64(len(word)))
-		}
-		body, column.Ends = pack(body, ends)
-		column.Words = len(body)
-		for _, word := range c.words {
-			body = append(body, word...)
-		}
-		head.Columns = append(head.Columns, column)
+		c.pad(d.Len())
+	}
+	d.sort()
+	head := runHead{Rows: int32(d.Len()), Records: int32(len(s.starts) - 1), Full: d.full}
+	s.body = sized(s.body, d.Len()*idSize)
+	for i, row := range s.order {
+		*(*schemas.EventID)(s.body[i*idSize:]) = d.ids[row]
+	}
+	for i, column := range [][]int64{d.times, d.ranks, d.sources, d.positions, d.lines} {
+		s.numbers = permuted(s.numbers, column, s.order)
+		s.body, *head.vectors()[i] = pack(s.body, s.numbers)
+	}
+	s.cellTags = permuted(s.cellTags, d.ops, s.order)
+	s.body, head.Ops = pack(s.body, s.cellTags)
+	s.body, head.Starts = pack(s.body, s.starts)
+	for _, c := range d.columns {
+		head.Columns = append(head.Columns, s.column(c))
 	}
 	d.reset()
 	described, _ := json.Marshal(head) // numbers and bytes always marshal
-	body = binary.LittleEndian.AppendUint32(append(body, described...), uint32(len(described)))
-	return binary.LittleEndian.AppendUint32(body, crc32.Checksum(body, castagnoli))
+	s.body = binary.LittleEndian.AppendUint32(append(s.body, described...), uint32(len(described)))
+	s.body = binary.LittleEndian.AppendUint32(s.body, crc32.Checksum(s.body, castagnoli))
+	return s.body
+}
+
+func (s *sealing) column(c *draftColumn) *runColumn {
+	column := &runColumn{Name: []byte(c.name), Born: c.born}
+	s.cellTags, s.numbers = permuted(s.cellTags, c.tags, s.order), permuted(s.numbers, c.numbers, s.order)
+	column.Witnesses = s.survey(&c.words)
+	s.body, column.Tags = pack(s.body, s.cellTags)
+	s.body, column.Numbers = pack(s.body, s.numbers)
+	column.Words, s.numbers = len(s.body), append(s.numbers[:0], 0)
+	for _, code := range s.kept {
+		s.body = append(s.body, c.words.word(int64(code))...)
+		s.numbers = append(s.numbers, int64(len(s.body)-column.Words))
+	}
+	s.body, column.Ends = pack(s.body, s.numbers)
+	return column
 }
 
 // run seals the versions, and keeps them in memory.
 func (d *Draft) run() *Run {
-	file := mapped.Of(slices.Clone(d.Seal())) // without the spare room
+	file := mapped.Of(slices.Clone(d.Seal()))
 	r, err := OpenRun(file, 0, len(file.Data))
 	if err != nil {
 		panic("a run that was just sealed can't be read: " + err.Error())
@@ -62,71 +75,101 @@ func (d *Draft) run() *Run {
 	return r
 }
 
-// sort orders the rows by key, and gives the first place of each record. A record's rows stay as they came.
-func (d *Draft) sort() (order, starts []int32) {
-	sorted := make([]int32, len(d.keys))
-	for i := range sorted {
-		sorted[i] = int32(i)
+// sort orders the rows by key, and finds the first place of each record. A record's rows stay as they came.
+func (d *Draft) sort() {
+	s := &d.sealing
+	var columns []*draftColumn
+	for _, name := range d.key {
+		columns = append(columns, d.byName[name])
 	}
-	slices.SortFunc(sorted, func(a, b int32) int { return value.Compare(d.keys[a], d.keys[b]) })
-	next := make([]int32, len(d.keys))
-	for _, record := range d.records {
-		next[record]++
+	s.keys = sized(s.keys, d.Len())
+	for row := range s.keys {
+		s.keys[row] = abbreviate(columns[0].value(row), len(columns) > 1)
+		s.keys[row].of = int32(row)
 	}
-	starts = make([]int32, 1, len(sorted)+1)
-	for i, record := range sorted {
-		starts = append(starts, starts[i]+next[record])
-		next[record] = starts[i]
+	s.keys, s.spareKeys = radixSort(s.keys, s.spareKeys)
+	compare := func(k, l sortKey) int {
+		for _, c := range columns {
+			if order := value.Compare(c.value(int(k.of)), c.value(int(l.of))); order != 0 {
+				return order
+			}
+		}
+		return 0
 	}
-	order = make([]int32, len(d.records))
-	for row, record := range d.records {
-		order[next[record]] = int32(row)
-		next[record]++
+	s.order, s.starts = s.order[:0], s.starts[:0]
+	for rest := s.keys; len(rest) > 0; {
+		n, whole := 1, rest[0].whole
+		for ; n < len(rest) && rest[n].ties(&rest[0]); n++ {
+			whole = whole && rest[n].whole
+		}
+		if !whole {
+			slices.SortFunc(rest[:n], func(k, l sortKey) int {
+				if order := compare(k, l); order != 0 {
+					return order
+				}
+				return int(k.of - l.of)
+			})
+		}
+		for i, key := range rest[:n] {
+			if i == 0 || !whole && compare(rest[i-1], key) != 0 {
+				s.starts = append(s.starts, int32(len(s.order)))
+			}
+			s.order = append(s.order, key.of)
+		}
+		rest = rest[n:]
 	}
-	return order, starts
+	s.starts = append(s.starts, int32(len(s.order)))
 }
 
-// fillGaps gives empty cells a number that some other cell has, so that they don't widen the vector.
-func fillGaps(cellTags []uint8, numbers []int64) {
-	some := slices.IndexFunc(cellTags, func(tag uint8) bool { return tag > tagNull })
-	for row, tag := range cellTags {
-		if tag <= tagNull && some >= 0 {
-			numbers[row] = numbers[some]
-		}
+// Each trait goes to the row that has most of it. The first traits are having a tag.
+const (
+	traitLowest = tags + iota
+	traitHighest
+	traitScale
+	traitDigits
+	traitNoTime
+	traits
+)
+
+type witnesses [traits]struct {
+	found  bool
+	row    int32
+	amount int64
+}
+
+func (w *witnesses) offer(trait uint8, row int, amount int64) {
+	if b := &w[trait]; !b.found || amount > b.amount {
+		b.found, b.row, b.amount = true, int32(row), amount
 	}
 }
 
-// witnesses picks the few rows whose values call for the same type and scale as all rows' values do.
-func witnesses(cellTags []uint8, numbers []int64, words []string) (rows []int32) {
-	// Each trait goes to the row that has most of it. The first traits are having a tag.
-	const lowest, highest, scale, digits, noTime = tags, tags + 1, tags + 2, tags + 3, tags + 4
-	var best [noTime + 1]struct {
-		found  bool
-		row    int32
-		amount int64
+// survey picks the few rows whose values call for the same type and scale as all rows' values do. On the
+// way it numbers the words in their new order, so that a merge reads them from front to back, and gives
+// empty cells a number that some other cell has, so that they don't widen the vector.
+func (s *sealing) survey(words *dictionary) (rows []int32) {
+	var best witnesses
+	s.renumbered, s.kept = sized(s.renumbered, words.len()), s.kept[:0]
+	clear(s.renumbered)
+	filler := int64(0)
+	if some := slices.IndexFunc(s.cellTags, func(tag uint8) bool { return tag > tagNull }); some >= 0 && s.cellTags[some] < tagNumber {
+		filler = s.numbers[some]
 	}
-	offer := func(trait uint8, row int, amount int64) {
-		if b := &best[trait]; !b.found || amount > b.amount {
-			b.found, b.row, b.amount = true, int32(row), amount
-		}
-	}
-	seen := make([]uint8, len(words))
-	for row, tag := range cellTags {
-		offer(tag, row, 0)
+	numbers, renumbered := s.numbers[:len(s.cellTags)], s.renumbered
+	for row, tag := range s.cellTags {
+		best.offer(tag, row, 0)
 		switch n := numbers[row]; {
+		case tag <= tagNull:
+			numbers[row] = filler
 		case tag == tagInt:
-			offer(lowest, row, ^n)
-			offer(highest, row, n)
-		case tag < tagNumber || seen[n] == tag:
-		case tag == tagNumber:
-			seen[n] = tag
-			d := spelledValue(tag, words[n]).Decimal()
-			offer(scale, row, int64(-d.Exponent()))
-			offer(digits, row, int64(d.NumDigits())+int64(d.Exponent()))
-		case tag == tagText && !best[noTime].found:
-			seen[n] = tag
-			if _, ok := Convert(value.Text(words[n]), schemas.TypeTime); !ok {
-				offer(noTime, row, 0)
+			best.offer(traitLowest, row, ^n)
+			best.offer(traitHighest, row, n)
+		case tag >= tagNumber:
+			if renumbered[n] == 0 {
+				s.kept = append(s.kept, int32(n))
+				renumbered[n] = int32(len(s.kept))
+			}
+			if numbers[row] = int64(renumbered[n] - 1); tag == tagNumber || tag == tagText && !best[traitNoTime].found {
+				best.offerWord(tag, row, words.word(n))
 			}
 		}
 	}
@@ -136,4 +179,43 @@ func witnesses(cellTags []uint8, numbers []int64, words []string) (rows []int32)
 		}
 	}
 	return rows
+}
+
+func (w *witnesses) offerWord(tag uint8, row int, word string) {
+	if tag == tagText {
+		if _, ok := value.ParseTime(word); !ok {
+			w.offer(traitNoTime, row, 0)
+		}
+		return
+	}
+	if _, scale, ok := smallDecimal(word); ok {
+		w.offer(traitScale, row, int64(scale))
+		w.offer(traitDigits, row, int64(len(strings.TrimLeft(word[:len(word)-int(scale)], "-0")))-int64(min(scale, 1)))
+		return
+	}
+	d := spelledValue(tag, word).Decimal()
+	w.offer(traitScale, row, int64(-d.Exponent()))
+	w.offer(traitDigits, row, int64(d.NumDigits())+int64(d.Exponent()))
+}
+
+// smallDecimal reads a JSON number of up to 18 digits that has no exponent, as its digits and its places.
+func smallDecimal(word string) (digits int64, scale int32, ok bool) {
+	rest, negative := strings.CutPrefix(word, "-")
+	if len(rest) > 18 {
+		return 0, 0, false
+	}
+	for i := range len(rest) {
+		switch c := rest[i]; {
+		case c-'0' <= 9:
+			digits = 10*digits + int64(c-'0')
+		case c == '.':
+			scale = int32(len(rest) - i - 1)
+		default:
+			return 0, 0, false
+		}
+	}
+	if negative {
+		digits = -digits
+	}
+	return digits, scale, true
 }

@@ -2,19 +2,20 @@ package table
 
 import (
 	"encoding/binary"
-	"math"
+	"math/bits"
 	"slices"
 )
 
 // vector is a list of integers, each stored as its distance from the lowest in as few bytes as all need.
 type vector struct {
 	Base int64 `json:"base,omitempty"`
-	// Width is 0 if all are equal, or 1, 2, 4 or 8.
+	// Width is from 0, if all are equal, to 8.
 	Width int `json:"width,omitempty"`
 	// Start is where its bytes begin in the run's body.
 	Start int `json:"start,omitempty"`
 
 	data []byte
+	mask uint64
 }
 
 // pack appends the numbers to a body.
@@ -22,55 +23,39 @@ func pack[N uint8 | int32 | int64](body []byte, numbers []N) ([]byte, vector) {
 	if len(numbers) == 0 {
 		return body, vector{}
 	}
-	v := vector{Base: int64(slices.Min(numbers)), Start: len(body)}
-	switch span := uint64(int64(slices.Max(numbers)) - v.Base); {
-	case span == 0:
-	case span <= math.MaxUint8:
-		v.Width = 1
-		for _, n := range numbers {
-			body = append(body, byte(int64(n)-v.Base))
-		}
-	case span <= math.MaxUint16:
-		v.Width = 2
-		for _, n := range numbers {
-			body = binary.LittleEndian.AppendUint16(body, uint16(int64(n)-v.Base))
-		}
-	case span <= math.MaxUint32:
-		v.Width = 4
-		for _, n := range numbers {
-			body = binary.LittleEndian.AppendUint32(body, uint32(int64(n)-v.Base))
-		}
-	default:
-		v.Width = 8
-		for _, n := range numbers {
-			body = binary.LittleEndian.AppendUint64(body, uint64(int64(n)-v.Base))
+	lowest, highest := numbers[0], numbers[0]
+	for _, n := range numbers {
+		lowest, highest = min(lowest, n), max(highest, n)
+	}
+	base, start := int64(lowest), len(body)
+	width := (bits.Len64(uint64(int64(highest)-base)) + 7) / 8
+	end := start + width*len(numbers)
+	if width > 0 {
+		body = slices.Grow(body, end+8-start)[:end+8]
+		for i, n := range numbers { // each overwrites the spare bytes of the one before
+			binary.LittleEndian.PutUint64(body[start+i*width:], uint64(int64(n)-base))
 		}
 	}
-	return body, v
+	return body[:end], vector{Base: base, Width: width, Start: start}
 }
 
-func (v *vector) bind(body []byte) { v.data = body[v.Start:] }
+// bind relies on the run's head and checksum, which leave eight bytes to read after any vector.
+func (v *vector) bind(body []byte) { v.data, v.mask = body[v.Start:], 1<<(8*v.Width)-1 }
 
 func (v *vector) at(i int32) int64 {
-	switch v.Width {
-	case 0:
-		return v.Base
-	case 1:
-		return v.Base + int64(v.data[i])
-	case 2:
-		return v.Base + int64(binary.LittleEndian.Uint16(v.data[2*int(i):]))
-	case 4:
-		return v.Base + int64(binary.LittleEndian.Uint32(v.data[4*int(i):]))
-	default:
-		return v.Base + int64(binary.LittleEndian.Uint64(v.data[8*int(i):]))
-	}
+	return v.Base + int64(binary.LittleEndian.Uint64(v.data[int(i)*v.Width:])&v.mask)
 }
 
 // permuted fills out with the items in another order.
 func permuted[T uint8 | int32 | int64](out, items []T, order []int32) []T {
-	out = slices.Grow(out[:0], len(order))[:len(order)]
+	out = sized(out, len(order))
 	for i, from := range order {
 		out[i] = items[from]
 	}
 	return out
+}
+
+// sized reuses a slice's memory for n items, whatever they hold.
+func sized[T uint8 | int32 | int64 | sortKey | cell](items []T, n int) []T {
+	return slices.Grow(items[:0], n)[:n]
 }

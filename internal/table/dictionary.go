@@ -1,0 +1,67 @@
+package table
+
+import (
+	"hash/maphash"
+	"unsafe"
+)
+
+// dictionary numbers words in the order in which they first appear. Unlike a map of strings it allocates
+// nothing for a word, and gives the collector nothing to scan. Its zero value is empty.
+type dictionary struct {
+	// Word n is data[ends[n]:ends[n+1]].
+	data []byte
+	ends []int64
+	// A slot holds the top half of a word's hash, and its number plus one.
+	slots []uint64
+}
+
+var dictionarySeed = maphash.MakeSeed()
+
+func (d *dictionary) len() int { return max(0, len(d.ends)-1) }
+
+// word is valid until the next reset.
+func (d *dictionary) word(code int64) string { return borrowed(d.data[d.ends[code]:d.ends[code+1]]) }
+
+func borrowed(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
+
+func (d *dictionary) reset() {
+	clear(d.slots)
+	d.data, d.ends = d.data[:0], d.ends[:min(1, len(d.ends))]
+}
+
+func (d *dictionary) code(word string) int64 {
+	if 2*len(d.ends) >= len(d.slots) {
+		d.grow()
+	}
+	hash, mask := maphash.String(dictionarySeed, word)>>32, uint64(len(d.slots)-1)
+	for at := hash & mask; ; at = (at + 1) & mask {
+		slot := d.slots[at]
+		if slot == 0 {
+			d.slots[at] = hash<<32 | uint64(len(d.ends))
+			d.data = append(d.data, word...)
+			d.ends = append(d.ends, int64(len(d.data)))
+			return int64(len(d.ends) - 2)
+		}
+		if code := int64(uint32(slot)) - 1; slot>>32 == hash && d.word(code) == word {
+			return code
+		}
+	}
+}
+
+func (d *dictionary) grow() {
+	old := d.slots
+	if d.slots = make([]uint64, max(16, 2*len(old))); old == nil {
+		d.ends = []int64{0}
+	}
+	mask := uint64(len(d.slots) - 1)
+	for _, slot := range old {
+		if slot == 0 {
+			continue
+		}
+		at := slot >> 32 & mask
+		for d.slots[at] != 0 {
+			at = (at + 1) & mask
+		}
+		d.slots[at] = slot
+	}
+}
