@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"holdout/internal/cells"
 	"holdout/internal/table"
 	"holdout/schemas"
 	"holdout/schemas/value"
@@ -43,13 +44,13 @@ func storedRun(row value.V) *schemas.Run {
 	count := func(name string) int { return int(number(name)) }
 	seconds := func(name string) time.Duration { return time.Duration(row.Get(name).Decimal().Shift(9).IntPart()) }
 	return &schemas.Run{
-		ID: text("run_id"), Agent: text("agent"), Command: texts(row.Get("command")), Trial: count("trial"),
+		ID: text("run_id"), Agent: text("agent"), Command: cells.Texts(row.Get("command")), Trial: count("trial"),
 		AgentVersion: text("agent_version"), AgentHash: text("agent_hash"),
 		Set: cmp.Or(text("set_id"), text("rescored_from"), text("run_id")), Night: text("night_id"),
 		Started: row.Get("started_at").Time(), Took: seconds("seconds"), Shift: seconds("shift_seconds"),
 		Status: schemas.RunStatus(text("status")), Ending: text("ending"), Uncovered: count("uncovered"),
 		KeyHash: text("key_hash"), ModelHash: text("model_hash"), DataHash: text("data_hash"),
-		Hidden: texts(row.Get("hidden")), RescoredFrom: text("rescored_from"), Report: text("report"), ReportCut: row.Get("report_cut").IsTrue(),
+		Hidden: cells.Texts(row.Get("hidden")), RescoredFrom: text("rescored_from"), Report: text("report"), ReportCut: row.Get("report_cut").IsTrue(),
 		Duty: &schemas.Duty{
 			Name: text("duty"), Entity: text("entity"), AsOf: row.Get("as_of").Time(), Hash: text("duty_hash"),
 			DamageWeight: number("damage_weight"), Caller: text("caller"),

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"holdout/internal/cells"
 	"holdout/score/internal/store"
 )
 
@@ -118,7 +119,7 @@ func TestWriterProcess(t *testing.T) {
 		return
 	}
 	w := OpenWarehouse(os.Getenv(writerVariable))
-	stored := whole(must(w.Select(t.Context(), "SELECT count(*) FROM runs")).Rows[0][0])
+	stored := cells.Int(must(w.Select(t.Context(), "SELECT count(*) FROM runs")).Rows[0][0])
 	for n := max(0, stored-1); ; n++ {
 		if err := w.AddRun(t.Context(), sampleRun(strconv.Itoa(n))); err != nil {
 			t.Fatal(err)
@@ -152,7 +153,7 @@ func TestKilledWritersLoseAndRepeatNothing(t *testing.T) {
 		counts := must(OpenWarehouse(dir).Select(t.Context(), `SELECT count(*), count(DISTINCT run_id), max(run_id::INT) + 1,
 			(SELECT count(*) FROM items), (SELECT count(*) FROM actions), (SELECT count(*) FROM batches) FROM runs`)).Rows[0]
 		for _, n := range counts {
-			if whole(n) < promised || !n.Equal(counts[0]) {
+			if cells.Int(n) < promised || !n.Equal(counts[0]) {
 				t.Fatalf("round %d: %d runs were promised, and the tables count %v", round, promised, counts)
 			}
 		}

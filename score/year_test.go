@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"holdout/internal/history"
 	"holdout/internal/pages"
 	"holdout/schemas/warehouse"
 	"holdout/score"
@@ -129,7 +130,7 @@ func BenchmarkYearOfNights(b *testing.B) {
 	})
 	// The first night and the last broken one are as far apart as two runs get.
 	measure(b, "diff", reading(w, func(r *score.Reader) error {
-		c, err := r.Diff(ctx, ids[0].String(), ids[359].String(), true)
+		c, err := (&history.Reader{Reader: r}).Diff(ctx, ids[0].String(), ids[359].String(), true)
 		if err == nil && (len(c.Broke) != 730 || len(c.Broke[0].Before.Calls) != 1) {
 			err = fmt.Errorf("%d records broke", len(c.Broke))
 		}

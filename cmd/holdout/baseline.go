@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"holdout/internal/compare"
+	"holdout/internal/history"
 	"holdout/schemas"
-	"holdout/score"
 )
 
 const defaultPinnedFile = "holdout.baseline.json"
@@ -18,9 +18,9 @@ const defaultPinnedFile = "holdout.baseline.json"
 func baselineCommand(g *globals) *cobra.Command {
 	var (
 		asJSON bool
-		filter score.SetFilter
+		filter history.SetFilter
 	)
-	show := func(baselines []score.Baseline, err error) error {
+	show := func(baselines []history.Baseline, err error) error {
 		if err != nil {
 			return err
 		}
@@ -77,7 +77,7 @@ type baselineSummary struct {
 	compare.Summary
 }
 
-func printBaselines(g *globals, baselines []score.Baseline, asJSON bool) error {
+func printBaselines(g *globals, baselines []history.Baseline, asJSON bool) error {
 	all := make([]baselineSummary, len(baselines))
 	for i, b := range baselines {
 		all[i] = baselineSummary{b.Agent, b.Duty, b.Trials[0].Version, b.Trials[0].Set, b.Accepted, b.How, compare.Summarise(b.Trials)}

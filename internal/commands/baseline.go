@@ -13,23 +13,23 @@ import (
 	"time"
 
 	"holdout/internal/compare"
+	"holdout/internal/history"
 	"holdout/internal/settings"
 	"holdout/internal/workspace"
 	"holdout/schemas"
-	"holdout/score"
 )
 
 // results opens the warehouse with this system's rows.
-func (e Env) results(ctx context.Context) (*score.Reader, error) {
+func (e Env) results(ctx context.Context) (*history.Reader, error) {
 	w, err := e.Warehouse()
 	if err != nil {
 		return nil, err
 	}
-	return w.Reader(ctx)
+	return history.Open(ctx, w)
 }
 
 // Baselines gives the baseline that is accepted now for each agent on each duty.
-func (e Env) Baselines(ctx context.Context) ([]score.Baseline, error) {
+func (e Env) Baselines(ctx context.Context) ([]history.Baseline, error) {
 	reader, err := e.results(ctx)
 	if err != nil {
 		return nil, err
@@ -40,7 +40,7 @@ func (e Env) Baselines(ctx context.Context) ([]score.Baseline, error) {
 
 // Accept makes baselines of the trials that were run with the given runs or, with none, of the latest trials of each
 // agent on each duty that the filter matches. It accepts all or none.
-func (e Env) Accept(ctx context.Context, runs []string, filter score.SetFilter) ([]score.Baseline, error) {
+func (e Env) Accept(ctx context.Context, runs []string, filter history.SetFilter) ([]history.Baseline, error) {
 	reader, err := e.results(ctx)
 	if err != nil {
 		return nil, err
@@ -54,10 +54,10 @@ func (e Env) Accept(ctx context.Context, runs []string, filter score.SetFilter) 
 	if err != nil {
 		return nil, err
 	}
-	accepted, faults, now := map[score.Pair]score.Baseline{}, []error{}, time.Now().UTC()
+	accepted, faults, now := map[history.Pair]history.Baseline{}, []error{}, time.Now().UTC()
 	for _, id := range ids {
 		trials := sets[id]
-		pair := score.Pair{Agent: trials[0].Agent, Duty: trials[0].Duty}
+		pair := history.Pair{Agent: trials[0].Agent, Duty: trials[0].Duty}
 		if other, twice := accepted[pair]; twice && other.Trials[0].Set != id {
 			faults = append(faults, &schemas.InputError{Cause: fmt.Sprintf("two of the runs are of %q on %q", pair.Agent, pair.Duty), Advice: "give one"})
 		}
@@ -66,16 +66,16 @@ func (e Env) Accept(ctx context.Context, runs []string, filter score.SetFilter) 
 				Cause: fmt.Sprintf("%q on %q: %s", pair.Agent, pair.Duty, why), Advice: "only complete runs become a baseline; name others by id, --duty or --agent",
 			})
 		}
-		accepted[pair] = score.Baseline{Agent: pair.Agent, Duty: pair.Duty, Accepted: now, How: "accepted", Trials: trials}
+		accepted[pair] = history.Baseline{Agent: pair.Agent, Duty: pair.Duty, Accepted: now, How: "accepted", Trials: trials}
 	}
 	w, err := e.Warehouse()
 	if err := errors.Join(append(faults, err)...); err != nil {
 		return nil, err
 	}
-	return sortedBaselines(accepted), w.Accept(ctx, sortedBaselines(accepted))
+	return sortedBaselines(accepted), history.Accept(ctx, w, sortedBaselines(accepted))
 }
 
-func setsToAccept(ctx context.Context, reader *score.Reader, runs []string, filter score.SetFilter) (ids []string, err error) {
+func setsToAccept(ctx context.Context, reader *history.Reader, runs []string, filter history.SetFilter) (ids []string, err error) {
 	for _, id := range runs {
 		trial, err := reader.Trial(ctx, id)
 		if err != nil {
@@ -93,14 +93,14 @@ func setsToAccept(ctx context.Context, reader *score.Reader, runs []string, filt
 	return ids, err
 }
 
-func sortedBaselines(all map[score.Pair]score.Baseline) []score.Baseline {
-	return slices.SortedFunc(maps.Values(all), func(a, b score.Baseline) int {
+func sortedBaselines(all map[history.Pair]history.Baseline) []history.Baseline {
+	return slices.SortedFunc(maps.Values(all), func(a, b history.Baseline) int {
 		return cmp.Or(cmp.Compare(a.Agent, b.Agent), cmp.Compare(a.Duty, b.Duty))
 	})
 }
 
 // Pin writes the accepted baselines to a file that needs no workspace.
-func (e Env) Pin(ctx context.Context, file string) ([]score.Baseline, error) {
+func (e Env) Pin(ctx context.Context, file string) ([]history.Baseline, error) {
 	baselines, err := e.Baselines(ctx)
 	if err != nil {
 		return nil, err
@@ -118,11 +118,11 @@ const pinnedFormat = 1
 
 // pinnedFile has records' keys and outcomes, and no field's value.
 type pinnedFile struct {
-	Format    int              `json:"holdout_baseline"`
-	Baselines []score.Baseline `json:"baselines"`
+	Format    int                `json:"holdout_baseline"`
+	Baselines []history.Baseline `json:"baselines"`
 }
 
-func writePinned(file string, baselines []score.Baseline) error {
+func writePinned(file string, baselines []history.Baseline) error {
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
@@ -133,7 +133,7 @@ func writePinned(file string, baselines []score.Baseline) error {
 	return workspace.WriteBytes(file, out.Bytes())
 }
 
-func readPinned(file string) ([]score.Baseline, error) {
+func readPinned(file string) ([]history.Baseline, error) {
 	refuse := func(line int, cause string) error {
 		return &schemas.InputError{File: file, Line: line, Cause: cause, Advice: "write it with `holdout baseline pin`"}
 	}
@@ -169,13 +169,13 @@ func readPinned(file string) ([]score.Baseline, error) {
 }
 
 func (n *night) loadPinned() error {
-	n.baselines = map[score.Pair]score.Baseline{}
+	n.baselines = map[history.Pair]history.Baseline{}
 	if n.options.Accept && workspace.Missing(n.options.Baseline) {
 		return nil
 	}
 	baselines, err := readPinned(n.options.Baseline)
 	for _, b := range baselines {
-		if !n.planned(score.Pair{Agent: b.Agent, Duty: b.Duty}) {
+		if !n.planned(history.Pair{Agent: b.Agent, Duty: b.Duty}) {
 			n.Notef("%q on %q is pinned, but the configuration no longer has it.", b.Agent, b.Duty)
 		}
 	}
@@ -184,7 +184,7 @@ func (n *night) loadPinned() error {
 }
 
 // rewritePinned replaces the baselines that the night accepted, and drops those of what is no longer configured.
-func (n *night) rewritePinned(ctx context.Context, reader *score.Reader) error {
+func (n *night) rewritePinned(ctx context.Context, reader *history.Reader) error {
 	var ids []string
 	for _, r := range n.result.Results {
 		if r.Accepted {
@@ -196,10 +196,10 @@ func (n *night) rewritePinned(ctx context.Context, reader *score.Reader) error {
 		return err
 	}
 	pinned := maps.Clone(n.baselines)
-	maps.DeleteFunc(pinned, func(pair score.Pair, _ score.Baseline) bool { return !n.planned(pair) })
+	maps.DeleteFunc(pinned, func(pair history.Pair, _ history.Baseline) bool { return !n.planned(pair) })
 	for _, trials := range sets {
 		t := trials[0]
-		pinned[score.Pair{Agent: t.Agent, Duty: t.Duty}] = score.Baseline{Agent: t.Agent, Duty: t.Duty, Accepted: n.result.Finished, How: "accepted", Trials: trials}
+		pinned[history.Pair{Agent: t.Agent, Duty: t.Duty}] = history.Baseline{Agent: t.Agent, Duty: t.Duty, Accepted: n.result.Finished, How: "accepted", Trials: trials}
 	}
 	return writePinned(n.options.Baseline, sortedBaselines(pinned))
 }

@@ -9,6 +9,7 @@ import (
 
 	"holdout/internal/compare"
 	"holdout/internal/config"
+	"holdout/internal/history"
 	"holdout/internal/practice/helpdesk"
 	"holdout/internal/workspace"
 )
@@ -60,7 +61,7 @@ func (e Env) storedNights(ctx context.Context) ([]*compare.Night, error) {
 	if err != nil {
 		return nil, err
 	}
-	reader, err := w.Reader(ctx)
+	reader, err := history.Open(ctx, w)
 	if err != nil {
 		return nil, err
 	}

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"holdout/internal/compare"
+	"holdout/internal/history"
 	"holdout/schemas"
-	"holdout/score"
 )
 
 // DiffMode says what the names given to Diff are.
@@ -35,12 +35,12 @@ type DiffOptions struct {
 	// Trials widens each given run to all the trials that were run with it.
 	Trials   bool
 	Baseline string
-	Filter   score.SetFilter
+	Filter   history.SetFilter
 }
 
 // Diff compares stored runs. It changes nothing.
 func (e Env) Diff(ctx context.Context, o DiffOptions) ([]compare.Result, error) {
-	var pinned []score.Baseline
+	var pinned []history.Baseline
 	reader, err := e.results(ctx)
 	if err != nil {
 		return nil, err
@@ -77,7 +77,7 @@ func (e Env) Diff(ctx context.Context, o DiffOptions) ([]compare.Result, error) 
 
 // pairing is two sides to compare, of which one may be empty.
 type pairing struct {
-	score.Pair
+	history.Pair
 	before, after []compare.Trial
 }
 
@@ -93,7 +93,7 @@ func (p pairing) compare(rule compare.Rule, needsBaseline bool) compare.Result {
 	return compare.Result{Comparison: c, Rule: rule}
 }
 
-func noRuns(f score.SetFilter) error {
+func noRuns(f history.SetFilter) error {
 	var about []string
 	for _, part := range [][2]string{{"duty", f.Duty}, {"agent", f.Agent}, {"version", f.Version}} {
 		if part[1] != "" {
@@ -103,11 +103,11 @@ func noRuns(f score.SetFilter) error {
 	if len(about) == 0 {
 		return &schemas.InputError{Cause: "no run is stored", Advice: "start one with `holdout run` or `holdout nightly`"}
 	}
-	return &schemas.InputError{Cause: "no stored run has " + strings.Join(about, " and "), Advice: score.ListRuns}
+	return &schemas.InputError{Cause: "no stored run has " + strings.Join(about, " and "), Advice: history.ListRuns}
 }
 
 // pairLatest takes the trials of the last command, and the last complete ones before them of the same duty and agent.
-func (e Env) pairLatest(ctx context.Context, reader *score.Reader, filter score.SetFilter) ([]pairing, error) {
+func (e Env) pairLatest(ctx context.Context, reader *history.Reader, filter history.SetFilter) ([]pairing, error) {
 	heads, err := reader.LatestSets(ctx, filter)
 	if err != nil || len(heads) == 0 {
 		return nil, cmp.Or(err, noRuns(filter))
@@ -116,16 +116,16 @@ func (e Env) pairLatest(ctx context.Context, reader *score.Reader, filter score.
 	if last.Night != "" {
 		e.Notef("The last run is one of a night's; `holdout diff --night` holds all of them against their baselines.")
 	}
-	earlier := slices.DeleteFunc(heads[1:], func(h score.SetHead) bool { return h.Duty != last.Duty || h.Agent != last.Agent })
+	earlier := slices.DeleteFunc(heads[1:], func(h history.SetHead) bool { return h.Duty != last.Duty || h.Agent != last.Agent })
 	ids := []string{last.ID}
 	if len(earlier) > 0 {
-		at := max(0, slices.IndexFunc(earlier, func(h score.SetHead) bool { return h.Complete > 0 }))
+		at := max(0, slices.IndexFunc(earlier, func(h history.SetHead) bool { return h.Complete > 0 }))
 		if ids = append(ids, earlier[at].ID); at > 0 {
 			e.Notef("Runs in between are passed over, as only a complete run is a baseline.")
 		}
 	}
 	sets, err := reader.Sets(ctx, ids)
-	p, trials := pairing{Pair: score.Pair{Agent: last.Agent, Duty: last.Duty}}, sets[last.ID]
+	p, trials := pairing{Pair: history.Pair{Agent: last.Agent, Duty: last.Duty}}, sets[last.ID]
 	switch n := len(trials); {
 	case err != nil:
 		return nil, err
@@ -143,18 +143,18 @@ func (e Env) pairLatest(ctx context.Context, reader *score.Reader, filter score.
 }
 
 // latestOfEach gives the latest set of each agent on each duty, by agent and duty.
-func latestOfEach(ctx context.Context, reader *score.Reader, filter score.SetFilter) ([]score.SetHead, error) {
+func latestOfEach(ctx context.Context, reader *history.Reader, filter history.SetFilter) ([]history.SetHead, error) {
 	heads, err := reader.LatestSets(ctx, filter)
 	if err != nil || len(heads) == 0 {
 		return nil, cmp.Or(err, noRuns(filter))
 	}
-	slices.SortStableFunc(heads, func(a, b score.SetHead) int {
+	slices.SortStableFunc(heads, func(a, b history.SetHead) int {
 		return cmp.Or(cmp.Compare(a.Agent, b.Agent), cmp.Compare(a.Duty, b.Duty))
 	})
-	return slices.CompactFunc(heads, func(a, b score.SetHead) bool { return a.Agent == b.Agent && a.Duty == b.Duty }), nil
+	return slices.CompactFunc(heads, func(a, b history.SetHead) bool { return a.Agent == b.Agent && a.Duty == b.Duty }), nil
 }
 
-func latestTrials(ctx context.Context, reader *score.Reader, filter score.SetFilter) (map[score.Pair][]compare.Trial, error) {
+func latestTrials(ctx context.Context, reader *history.Reader, filter history.SetFilter) (map[history.Pair][]compare.Trial, error) {
 	heads, err := latestOfEach(ctx, reader, filter)
 	if err != nil {
 		return nil, err
@@ -164,15 +164,15 @@ func latestTrials(ctx context.Context, reader *score.Reader, filter score.SetFil
 		ids[i] = head.ID
 	}
 	sets, err := reader.Sets(ctx, ids)
-	latest := map[score.Pair][]compare.Trial{}
+	latest := map[history.Pair][]compare.Trial{}
 	for _, head := range heads {
-		latest[score.Pair{Agent: head.Agent, Duty: head.Duty}] = sets[head.ID]
+		latest[history.Pair{Agent: head.Agent, Duty: head.Duty}] = sets[head.ID]
 	}
 	return latest, err
 }
 
-func pairRivals(ctx context.Context, reader *score.Reader, o DiffOptions) ([]pairing, error) {
-	var sides [2]map[score.Pair][]compare.Trial
+func pairRivals(ctx context.Context, reader *history.Reader, o DiffOptions) ([]pairing, error) {
+	var sides [2]map[history.Pair][]compare.Trial
 	for i, name := range o.Names {
 		filter := o.Filter
 		if o.Mode == DiffAgents {
@@ -184,7 +184,7 @@ func pairRivals(ctx context.Context, reader *score.Reader, o DiffOptions) ([]pai
 		if err != nil {
 			return nil, err
 		}
-		sides[i] = map[score.Pair][]compare.Trial{}
+		sides[i] = map[history.Pair][]compare.Trial{}
 		for pair, trials := range latest {
 			if o.Mode == DiffAgents {
 				pair.Agent = o.Names[1]
@@ -195,8 +195,8 @@ func pairRivals(ctx context.Context, reader *score.Reader, o DiffOptions) ([]pai
 	return join(sides[0], sides[1]), nil
 }
 
-func pairPinned(ctx context.Context, reader *score.Reader, filter score.SetFilter, pinned []score.Baseline) ([]pairing, error) {
-	before := map[score.Pair][]compare.Trial{}
+func pairPinned(ctx context.Context, reader *history.Reader, filter history.SetFilter, pinned []history.Baseline) ([]pairing, error) {
+	before := map[history.Pair][]compare.Trial{}
 	for pair, b := range byPair(pinned) {
 		if matches(filter, pair) {
 			before[pair] = b.Trials
@@ -206,12 +206,12 @@ func pairPinned(ctx context.Context, reader *score.Reader, filter score.SetFilte
 	return join(before, after), err
 }
 
-func matches(f score.SetFilter, pair score.Pair) bool {
+func matches(f history.SetFilter, pair history.Pair) bool {
 	return cmp.Or(f.Duty, pair.Duty) == pair.Duty && cmp.Or(f.Agent, pair.Agent) == pair.Agent
 }
 
 // join pairs up all that either side has, by agent and duty.
-func join(before, after map[score.Pair][]compare.Trial) (all []pairing) {
+func join(before, after map[history.Pair][]compare.Trial) (all []pairing) {
 	for pair, trials := range after {
 		all = append(all, pairing{pair, before[pair], trials})
 	}
@@ -224,7 +224,7 @@ func join(before, after map[score.Pair][]compare.Trial) (all []pairing) {
 	return all
 }
 
-func (e Env) diffNight(ctx context.Context, reader *score.Reader, o DiffOptions, pinned []score.Baseline) ([]compare.Result, error) {
+func (e Env) diffNight(ctx context.Context, reader *history.Reader, o DiffOptions, pinned []history.Baseline) ([]compare.Result, error) {
 	var trials []compare.Trial
 	for _, b := range pinned {
 		trials = append(trials, b.Trials...)
@@ -239,7 +239,7 @@ func (e Env) diffNight(ctx context.Context, reader *score.Reader, o DiffOptions,
 	if night.Problem != "" {
 		e.Notef("The copy could not be relied on that night: %s.", night.Problem)
 	}
-	results := slices.DeleteFunc(night.Results, func(r compare.Result) bool { return !matches(o.Filter, score.Pair{Agent: r.Agent, Duty: r.Duty}) })
+	results := slices.DeleteFunc(night.Results, func(r compare.Result) bool { return !matches(o.Filter, history.Pair{Agent: r.Agent, Duty: r.Duty}) })
 	if len(results) == 0 {
 		return nil, &schemas.InputError{Cause: "night " + night.ID + " has no such duty and agent", Advice: "leave out --duty and --agent to see what it has"}
 	}

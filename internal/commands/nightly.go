@@ -12,6 +12,7 @@ import (
 
 	"holdout/internal/compare"
 	"holdout/internal/config"
+	"holdout/internal/history"
 	"holdout/score"
 )
 
@@ -46,9 +47,9 @@ type night struct {
 	ahead     time.Duration
 	warehouse *score.Warehouse
 	plan      *nightPlan
-	baselines map[score.Pair]score.Baseline
+	baselines map[history.Pair]history.Baseline
 	// regressed has, for the pairs whose last verdict was a regression, the set of that night's baseline.
-	regressed map[score.Pair]string
+	regressed map[history.Pair]string
 	// slots has an element for each trial that is running.
 	slots chan struct{}
 	notes *onceWriter
@@ -149,7 +150,7 @@ func (n *night) lock(ctx context.Context) (unlock func(), err error) {
 
 // begin reads what earlier nights left, and tells of any that was missed.
 func (n *night) begin(ctx context.Context) error {
-	reader, err := n.warehouse.Reader(ctx)
+	reader, err := history.Open(ctx, n.warehouse)
 	if err != nil {
 		return err
 	}
@@ -164,7 +165,7 @@ func (n *night) begin(ctx context.Context) error {
 		}
 		n.baselines = byPair(baselines)
 		for _, b := range baselines {
-			if !n.planned(score.Pair{Agent: b.Agent, Duty: b.Duty}) {
+			if !n.planned(history.Pair{Agent: b.Agent, Duty: b.Duty}) {
 				n.Notef("%q on %q has a baseline, but is NOT RUN: the configuration doesn't have it.", b.Agent, b.Duty)
 			}
 		}
@@ -207,7 +208,7 @@ func (n *night) runAll(ctx context.Context) error {
 
 // conclude sends the alerts even if the night can't be stored.
 func (n *night) conclude(ctx context.Context) error {
-	reader, err := n.warehouse.Reader(ctx)
+	reader, err := history.Open(ctx, n.warehouse)
 	if err != nil {
 		return err
 	}
@@ -217,7 +218,7 @@ func (n *night) conclude(ctx context.Context) error {
 		n.result.Results[i].Accepted = n.accepts(n.result.Results[i])
 	}
 	n.result.Finished = n.now()
-	err = errors.Join(err, n.warehouse.AddNight(ctx, n.result))
+	err = errors.Join(err, history.AddNight(ctx, n.warehouse, n.result))
 	if n.result.Pinned && n.options.Accept {
 		err = errors.Join(err, n.rewritePinned(ctx, reader))
 	}
@@ -235,14 +236,14 @@ func (n *night) accepts(r compare.Result) bool {
 	return n.options.Accept || r.SetsBaseline() && !n.result.Pinned
 }
 
-func byPair(baselines []score.Baseline) map[score.Pair]score.Baseline {
-	all := map[score.Pair]score.Baseline{}
+func byPair(baselines []history.Baseline) map[history.Pair]history.Baseline {
+	all := map[history.Pair]history.Baseline{}
 	for _, b := range baselines {
-		all[score.Pair{Agent: b.Agent, Duty: b.Duty}] = b
+		all[history.Pair{Agent: b.Agent, Duty: b.Duty}] = b
 	}
 	return all
 }
 
-func (n *night) planned(pair score.Pair) bool {
+func (n *night) planned(pair history.Pair) bool {
 	return slices.ContainsFunc(n.plan.all, func(j *job) bool { return j.Pair == pair })
 }

@@ -13,11 +13,11 @@ import (
 	"holdout/internal/alert"
 	"holdout/internal/compare"
 	"holdout/internal/config"
+	"holdout/internal/history"
 	"holdout/internal/plain"
 	"holdout/internal/schedule"
 	"holdout/internal/site"
 	"holdout/internal/tell"
-	"holdout/score"
 )
 
 // The kinds of a night's alerts. The last two are also the names of their one incident.
@@ -99,12 +99,12 @@ func (a *alerter) missed(ctx context.Context, last, now time.Time) (schedule.Mis
 type nightAlerter struct {
 	*alerter
 	night  *night
-	reader *score.Reader
+	reader *history.Reader
 	open   map[string]alert.Alert
 }
 
 // alert opens, widens and closes incidents by the night's verdicts, and sends what is unsent.
-func (n *night) alert(ctx context.Context, reader *score.Reader) error {
+func (n *night) alert(ctx context.Context, reader *history.Reader) error {
 	a := &nightAlerter{n.alerter(n.config), n, reader, map[string]alert.Alert{}}
 	open, err := a.box.Open()
 	if err != nil {
@@ -162,7 +162,7 @@ func (a *nightAlerter) ofResult(ctx context.Context, r compare.Result) (err erro
 		return err
 	case isOpen && !r.Fails():
 		title := " is back at its baseline: "
-		if baseline := a.night.baselines[score.Pair{Agent: r.Agent, Duty: r.Duty}]; r.Verdict == compare.Regression || baseline.Accepted.After(open.Since) {
+		if baseline := a.night.baselines[history.Pair{Agent: r.Agent, Duty: r.Duty}]; r.Verdict == compare.Regression || baseline.Accepted.After(open.Since) {
 			title = " has a newly accepted baseline: "
 		}
 		_, err = a.box.Recover(ctx, a.titled(out, tell.Name(r.Comparison)+title+tell.Scores(r.After.Summary)))
@@ -192,7 +192,7 @@ func (a *nightAlerter) ofAgent(ctx context.Context, agent string) (err error) {
 	}
 	known := strings.Split(open.Labels["duties"], "\n")
 	untried := slices.DeleteFunc(slices.Clone(known), func(duty string) bool {
-		return slices.Contains(ran, duty) || !a.night.planned(score.Pair{Agent: agent, Duty: duty})
+		return slices.Contains(ran, duty) || !a.night.planned(history.Pair{Agent: agent, Duty: duty})
 	})
 	out.Labels["duties"] = strings.Join(slices.Concat(failed, untried), "\n")
 	out = a.titled(out, fmt.Sprintf("%s did not complete %d of %d duties", agent, len(failed), len(ran)))

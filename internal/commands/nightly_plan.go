@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"holdout/internal/config"
+	"holdout/internal/history"
 	"holdout/internal/plain"
 	"holdout/internal/suggest"
 	"holdout/schemas"
@@ -21,7 +22,7 @@ import (
 
 // job is one agent on one duty.
 type job struct {
-	score.Pair
+	history.Pair
 	file  string
 	agent *config.Agent
 }
@@ -44,7 +45,7 @@ func planNight(c *config.Config, options NightlyOptions) (*nightPlan, error) {
 		agents = append(agents, a.Name)
 		for j, file := range c.Duties {
 			if len(a.Duties) == 0 || slices.Contains(a.Duties, file) {
-				plan.all = append(plan.all, &job{score.Pair{Agent: a.Name, Duty: names[j]}, file, a})
+				plan.all = append(plan.all, &job{history.Pair{Agent: a.Name, Duty: names[j]}, file, a})
 			}
 		}
 	}

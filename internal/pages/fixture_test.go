@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"holdout/internal/compare"
+	"holdout/internal/history"
 	"holdout/schemas"
 	"holdout/schemas/value"
 	"holdout/score"
@@ -79,7 +80,7 @@ func addNight(t *testing.T, w *score.Warehouse, baselines, runs []*schemas.Run) 
 		check(t, w.AddRun(t.Context(), run))
 		night.Results = append(night.Results, compare.Result{Comparison: compare.Sets(before, []compare.Trial{compare.TrialOf(run)}, compare.Rule{}), Accepted: baselines == nil})
 	}
-	check(t, w.AddNight(t.Context(), night))
+	check(t, history.AddNight(t.Context(), w, night))
 }
 
 func check(t *testing.T, errs ...error) {

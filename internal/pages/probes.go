@@ -115,7 +115,7 @@ func (s *site) probeFindings(name string) []cause.Finding {
 		return cause.Explain(name, nil)
 	}
 	until := latest[0].time("latest").Add(time.Second)
-	results, err := records.History(s.ctx, s.reader, name, until.Add(-probeHistory), until, "")
+	results, err := records.History(s.ctx, s.reader.Reader, name, until.Add(-probeHistory), until, "")
 	s.err = cmp.Or(s.err, err)
 	return cause.Explain(name, results)
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"holdout/internal/compare"
+	"holdout/internal/history"
 	"holdout/schemas/value"
 	"holdout/score"
 )
@@ -78,7 +79,7 @@ func (r route) anchor() string {
 // site builds pages from one state of the warehouse.
 type site struct {
 	ctx    context.Context
-	reader *score.Reader
+	reader history.Reader
 	now    time.Time
 	served bool
 	// err is the first failure of a query. It spares each page from checking every one.
@@ -89,7 +90,7 @@ type site struct {
 }
 
 func newSite(ctx context.Context, reader *score.Reader, now time.Time, served bool) *site {
-	return &site{ctx: ctx, reader: reader, now: now, served: served, nights: map[string]*compare.Night{}}
+	return &site{ctx: ctx, reader: history.Reader{Reader: reader}, now: now, served: served, nights: map[string]*compare.Night{}}
 }
 
 // rows runs a query whose parameters are $a, $b and so on.

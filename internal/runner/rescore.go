@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"holdout/internal/disguise"
+	"holdout/internal/history"
 	"holdout/internal/site"
 	"holdout/schemas"
 	"holdout/score"
@@ -69,7 +70,7 @@ type rescorer struct {
 }
 
 func (r *rescorer) checkFound(ids []string) error {
-	const advice = "`holdout sql \"select run_id, duty, agent from runs\"` lists them"
+	const advice = history.ListRuns
 	for _, id := range ids {
 		if !slices.ContainsFunc(r.stored, func(run *schemas.Run) bool { return run.ID == id }) {
 			return &schemas.InputError{Cause: fmt.Sprintf("no stored run has the id %q", id), Advice: advice}

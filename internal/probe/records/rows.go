@@ -1,30 +1,19 @@
 package records
 
 import (
-	"database/sql/driver"
-
+	"holdout/internal/cells"
 	"holdout/internal/probe"
-	"holdout/schemas/value"
 	"holdout/score"
 )
-
-// orNull stores the zero value as NULL.
-func orNull[T comparable](v T) driver.Value {
-	var zero T
-	if v == zero {
-		return nil
-	}
-	return v
-}
 
 func resultRow(r *probe.Result) score.Row {
 	return score.Row{
 		"result_id": r.ID, "round_id": r.Round, "started_at": r.Started, "probe": r.Probe, "probe_version": r.Version, "side": string(r.Side), "url": r.URL,
-		"origin": r.Origin.Name, "region": orNull(r.Origin.Region), "network": orNull(r.Origin.Network), "network_kind": orNull(r.Origin.Kind),
-		"repeat": r.Repeat, "outcome": string(r.Outcome), "reason": orNull(r.Reason), "detail": orNull(r.Detail), "checked": r.Checked,
-		"depends_on": r.DependsOn, "status": orNull(r.Status), "address": orNull(r.Address), "answers": r.Answers,
-		"dns_ms": orNull(r.Timings.DNS), "connect_ms": orNull(r.Timings.Connect), "tls_ms": orNull(r.Timings.TLS),
-		"first_token_ms": orNull(r.Timings.FirstToken), "total_ms": orNull(r.Timings.Total),
+		"origin": r.Origin.Name, "region": cells.OrNull(r.Origin.Region), "network": cells.OrNull(r.Origin.Network), "network_kind": cells.OrNull(r.Origin.Kind),
+		"repeat": r.Repeat, "outcome": string(r.Outcome), "reason": cells.OrNull(r.Reason), "detail": cells.OrNull(r.Detail), "checked": r.Checked,
+		"depends_on": r.DependsOn, "status": cells.OrNull(r.Status), "address": cells.OrNull(r.Address), "answers": r.Answers,
+		"dns_ms": cells.OrNull(r.Timings.DNS), "connect_ms": cells.OrNull(r.Timings.Connect), "tls_ms": cells.OrNull(r.Timings.TLS),
+		"first_token_ms": cells.OrNull(r.Timings.FirstToken), "total_ms": cells.OrNull(r.Timings.Total),
 	}
 }
 
@@ -39,16 +28,9 @@ func results(table *score.Table) []probe.Result {
 			Side: probe.Side(text("side")), URL: text("url"), Repeat: int(number("repeat")),
 			Origin:  probe.Origin{Name: text("origin"), Region: text("region"), Network: text("network"), Kind: text("network_kind")},
 			Outcome: probe.Outcome(text("outcome")), Reason: text("reason"), Detail: text("detail"), Checked: row.Get("checked").IsTrue(),
-			DependsOn: texts(row.Get("depends_on")), Status: int(number("status")), Address: text("address"), Answers: texts(row.Get("answers")),
+			DependsOn: cells.Texts(row.Get("depends_on")), Status: int(number("status")), Address: text("address"), Answers: cells.Texts(row.Get("answers")),
 			Timings: probe.Timings{DNS: number("dns_ms"), Connect: number("connect_ms"), TLS: number("tls_ms"), FirstToken: number("first_token_ms"), Total: number("total_ms")},
 		}
-	}
-	return all
-}
-
-func texts(list value.V) (all []string) {
-	for _, item := range list.Items() {
-		all = append(all, item.String())
 	}
 	return all
 }

@@ -1,4 +1,4 @@
-package score
+package history
 
 import (
 	"cmp"
@@ -12,11 +12,7 @@ import (
 	"holdout/internal/compare"
 	"holdout/schemas"
 	"holdout/schemas/value"
-	"holdout/score/internal/duck"
 )
-
-// ListRuns says how to find runs' ids.
-const ListRuns = "`holdout sql \"select run_id, duty, agent from runs\"` lists them"
 
 // Diff compares two stored runs or, with sets, all the trials that were run with each.
 func (r *Reader) Diff(ctx context.Context, before, after string, sets bool) (*compare.Comparison, error) {
@@ -69,18 +65,6 @@ func (r *Reader) Explain(ctx context.Context, comparisons ...*compare.Comparison
 		c.Explain(evidence)
 	}
 	return nil
-}
-
-// among gives the condition that a column is one of some texts. The range lets DuckDB skip most of a year's rows.
-func among(column string, texts []string) string {
-	if len(texts) == 0 {
-		return "false"
-	}
-	texts = slices.Compact(slices.Sorted(slices.Values(texts)))
-	for i, text := range texts {
-		texts[i] = duck.Text(text)
-	}
-	return fmt.Sprintf("(%[1]s BETWEEN %s AND %s AND %[1]s IN (%[4]s))", column, texts[0], texts[len(texts)-1], strings.Join(texts, ", "))
 }
 
 // Items come in one order, whatever files they are in, because new records are told apart by their place.

@@ -1,11 +1,12 @@
-package score
+package history
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
-	"slices"
 
+	"holdout/internal/cells"
 	"holdout/internal/compare"
 	"holdout/schemas"
 	"holdout/schemas/value"
@@ -57,8 +58,8 @@ func (r *Reader) trials(ctx context.Context, where string) ([]compare.Trial, err
 	}
 	trials, ids := make([]compare.Trial, len(runs.Rows)), make([]string, len(runs.Rows))
 	for i, row := range runs.Objects() {
-		trials[i] = compare.TrialOf(storedRun(row))
-		trials[i].Calls, ids[i] = whole(row.Get("calls")), trials[i].RunID
+		trials[i] = storedTrial(row)
+		ids[i] = trials[i].RunID
 	}
 	wrong, err := r.Select(ctx, `SELECT run_id, entity, key, outcome, demand, damage, CASE WHEN demand = 'create' THEN right_values::VARCHAR END, cluster
 		FROM items WHERE `+among("run_id", ids)+" AND outcome <> 'fixed'"+itemOrder)
@@ -77,9 +78,22 @@ func (r *Reader) trials(ctx context.Context, where string) ([]compare.Trial, err
 	return trials, nil
 }
 
-func whole(v value.V) int {
-	n, _ := v.Int()
-	return int(n)
+// storedTrial reads a row of runs.
+func storedTrial(row value.V) compare.Trial {
+	text := func(name string) string { return row.Get(name).String() }
+	number := func(name string) float64 { return row.Get(name).Decimal().InexactFloat64() }
+	count := func(name string) int { return cells.Int(row.Get(name)) }
+	return compare.Trial{
+		RunID: text("run_id"), RescoredFrom: text("rescored_from"), Set: cmp.Or(text("set_id"), text("rescored_from"), text("run_id")),
+		Duty: text("duty"), Agent: text("agent"), Started: row.Get("started_at").Time(), Seconds: number("seconds"),
+		Status: schemas.RunStatus(text("status")), Ending: text("ending"),
+		Score: number("score"), RawScore: number("raw_score"), Required: count("required"), Calls: count("calls"),
+		Inputs: compare.Inputs{
+			Version: text("agent_version"), Command: cells.Texts(row.Get("command")), AgentHash: text("agent_hash"),
+			DutyHash: text("duty_hash"), KeyHash: text("key_hash"), ModelHash: text("model_hash"), DataHash: text("data_hash"),
+			Fidelity: schemas.ProofState(text("fidelity_state")), FidelityMatched: count("fidelity_matched"), FidelityTotal: count("fidelity_total"),
+		},
+	}
 }
 
 // SetHead says what a set of trials is of.
@@ -103,12 +117,7 @@ func (r *Reader) LatestSets(ctx context.Context, f SetFilter) ([]SetHead, error)
 	}
 	heads := make([]SetHead, len(t.Rows))
 	for i, row := range t.Rows {
-		heads[i] = SetHead{row[0].String(), row[1].String(), row[2].String(), row[3].String(), row[4].String(), whole(row[5]), whole(row[6])}
+		heads[i] = SetHead{row[0].String(), row[1].String(), row[2].String(), row[3].String(), row[4].String(), cells.Int(row[5]), cells.Int(row[6])}
 	}
 	return heads, nil
-}
-
-// pick gives the trials with these ids.
-func pick(trials []compare.Trial, ids []string) []compare.Trial {
-	return slices.DeleteFunc(slices.Clone(trials), func(t compare.Trial) bool { return !slices.Contains(ids, t.RunID) })
 }

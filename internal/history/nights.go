@@ -1,4 +1,4 @@
-package score
+package history
 
 import (
 	"context"
@@ -8,16 +8,18 @@ import (
 	"slices"
 	"time"
 
+	"holdout/internal/cells"
 	"holdout/internal/compare"
 	"holdout/schemas"
 	"holdout/schemas/value"
+	"holdout/score"
 )
 
 // AddNight stores a night with its verdicts, its broken records and the baselines that it set, all or none.
-func (w *Warehouse) AddNight(ctx context.Context, n *compare.Night) error {
-	batch := Batch{"nights": {{
+func AddNight(ctx context.Context, w *score.Warehouse, n *compare.Night) error {
+	batch := score.Batch{"nights": {{
 		"night_id": n.ID, "started_at": n.Started, "finished_at": n.Finished,
-		"passed": n.Passed(), "partial": n.Partial, "pinned": n.Pinned, "problem": orNull(n.Problem),
+		"passed": n.Passed(), "partial": n.Partial, "pinned": n.Pinned, "problem": cells.OrNull(n.Problem),
 	}}}
 	for place, r := range n.Results {
 		batch["verdicts"] = append(batch["verdicts"], verdictRow(n, place, r))
@@ -27,8 +29,8 @@ func (w *Warehouse) AddNight(ctx context.Context, n *compare.Night) error {
 		}
 		for _, record := range r.Blamed() {
 			before, after := record.Before, record.After
-			batch["regressions"] = append(batch["regressions"], Row{
-				"night_id": n.ID, "started_at": n.Started, "duty": r.Duty, "agent": r.Agent, "entity": record.Entity, "key": orNull(record.Key), "change": change,
+			batch["regressions"] = append(batch["regressions"], score.Row{
+				"night_id": n.ID, "started_at": n.Started, "duty": r.Duty, "agent": r.Agent, "entity": record.Entity, "key": cells.OrNull(record.Key), "change": change,
 				"run_id": after.RunID, "outcome": after.Outcome, "wrong": after.Wrong, "trials": after.Trials,
 				"baseline_run_id": before.RunID, "baseline_outcome": before.Outcome, "baseline_wrong": before.Wrong, "baseline_trials": before.Trials,
 			})
@@ -44,15 +46,15 @@ func (w *Warehouse) AddNight(ctx context.Context, n *compare.Night) error {
 	return w.Append(ctx, "night-"+n.ID, batch)
 }
 
-func verdictRow(n *compare.Night, place int, r compare.Result) Row {
-	row := Row{
+func verdictRow(n *compare.Night, place int, r compare.Result) score.Row {
+	row := score.Row{
 		"night_id": n.ID, "started_at": n.Started, "place": place + 1, "duty": r.Duty, "agent": r.Agent,
-		"verdict": r.Verdict, "reason": orNull(r.Reason), "accepted": r.Accepted, "changed": r.Parts(), "rule": r.Rule,
+		"verdict": r.Verdict, "reason": cells.OrNull(r.Reason), "accepted": r.Accepted, "changed": r.Parts(), "rule": r.Rule,
 		"trials": r.After.Trials, "complete": r.After.Complete, "passes": r.After.Passes,
 		"broke": len(r.Broke), "healed": len(r.Healed), "flaky": len(r.Flaky),
 	}
 	if runs := r.After.Runs; len(runs) > 0 {
-		row["set_id"], row["run_ids"], row["agent_version"] = runs[0].Set, runIDs(runs), orNull(runs[0].Version)
+		row["set_id"], row["run_ids"], row["agent_version"] = runs[0].Set, runIDs(runs), cells.OrNull(runs[0].Version)
 		row["mean"], row["spread"] = r.After.Mean, r.After.Spread
 	}
 	if runs := r.Before.Runs; len(runs) > 0 {
@@ -67,13 +69,6 @@ func runIDs(trials []compare.Trial) []string {
 		ids[i] = t.RunID
 	}
 	return ids
-}
-
-func texts(list value.V) (all []string) {
-	for _, item := range list.Items() {
-		all = append(all, item.String())
-	}
-	return all
 }
 
 // Night compares a stored night again, by default the latest. Baselines that are not stored are looked for among the
@@ -103,7 +98,7 @@ func (r *Reader) Night(ctx context.Context, id string, pinned []compare.Trial) (
 func (r *Reader) addResults(ctx context.Context, n *compare.Night, verdicts []value.V, pinned []compare.Trial) error {
 	var baselineIDs, ids []string
 	for _, row := range verdicts {
-		baselineIDs, ids = append(baselineIDs, texts(row.Get("baseline_run_ids"))...), append(ids, texts(row.Get("run_ids"))...)
+		baselineIDs, ids = append(baselineIDs, cells.Texts(row.Get("baseline_run_ids"))...), append(ids, cells.Texts(row.Get("run_ids"))...)
 	}
 	baselines, err := r.Trials(ctx, baselineIDs)
 	if err != nil {
@@ -119,11 +114,11 @@ func (r *Reader) addResults(ctx context.Context, n *compare.Night, verdicts []va
 		if err := json.Unmarshal(row.Get("rule").AppendJSON(nil), &rule); err != nil {
 			return fmt.Errorf("read night %s: %w", n.ID, err)
 		}
-		before := pick(baselines, texts(row.Get("baseline_run_ids")))
+		before := pick(baselines, cells.Texts(row.Get("baseline_run_ids")))
 		if len(before) == 0 {
-			before = pick(pinned, texts(row.Get("baseline_run_ids")))
+			before = pick(pinned, cells.Texts(row.Get("baseline_run_ids")))
 		}
-		comparisons[i] = compare.Sets(before, pick(trials, texts(row.Get("run_ids"))), rule)
+		comparisons[i] = compare.Sets(before, pick(trials, cells.Texts(row.Get("run_ids"))), rule)
 		n.Results = append(n.Results, compare.Result{Comparison: comparisons[i], Accepted: row.Get("accepted").IsTrue(), Rule: rule})
 	}
 	err = r.Explain(ctx, comparisons...)
@@ -143,9 +138,6 @@ func (r *Reader) LastWholeNight(ctx context.Context) (time.Time, error) {
 	return t.Rows[0][0].Time(), nil
 }
 
-// Pair is an agent on a duty.
-type Pair struct{ Agent, Duty string }
-
 // Regressed gives the pairs whose last verdict, of those that compared anything, is a regression, each with its baseline's set.
 func (r *Reader) Regressed(ctx context.Context, pinned bool) (map[Pair]string, error) {
 	t, err := r.Select(ctx, `SELECT agent, duty, baseline_set_id FROM verdicts
@@ -161,45 +153,7 @@ func (r *Reader) Regressed(ctx context.Context, pinned bool) (map[Pair]string, e
 	return regressed, nil
 }
 
-// Baseline is the trials that an agent's later ones on a duty are held against.
-type Baseline struct {
-	Agent    string    `json:"agent"`
-	Duty     string    `json:"duty"`
-	Accepted time.Time `json:"accepted_at"`
-	// How is "first", "improved" or "accepted".
-	How    string          `json:"how"`
-	Trials []compare.Trial `json:"trials"`
-}
-
-// Baselines gives the latest baseline of each pair, by agent and duty. Its trials are under their latest key.
-func (r *Reader) Baselines(ctx context.Context) ([]Baseline, error) {
-	t, err := r.Select(ctx, `SELECT agent, duty, accepted_at, how, set_id FROM baselines
-		QUALIFY row_number() OVER (PARTITION BY agent, duty ORDER BY accepted_at DESC, set_id DESC) = 1 ORDER BY agent, duty`)
-	if err != nil {
-		return nil, err
-	}
-	var ids []string
-	for _, row := range t.Rows {
-		ids = append(ids, row[4].String())
-	}
-	sets, err := r.Sets(ctx, ids)
-	baselines := make([]Baseline, len(t.Rows))
-	for i, row := range t.Rows {
-		baselines[i] = Baseline{row[0].String(), row[1].String(), row[2].Time(), row[3].String(), compare.Complete(sets[ids[i]])}
-	}
-	return slices.DeleteFunc(baselines, func(b Baseline) bool { return len(b.Trials) == 0 }), err
-}
-
-// Accept stores baselines, all or none.
-func (w *Warehouse) Accept(ctx context.Context, baselines []Baseline) error {
-	batch := Batch{}
-	for _, b := range baselines {
-		batch["baselines"] = append(batch["baselines"], baselineRow(b.Trials, b.Accepted, b.How))
-	}
-	return w.Append(ctx, "accept-"+NewID(time.Now()), batch)
-}
-
-func baselineRow(trials []compare.Trial, at time.Time, how string) Row {
-	t := trials[0]
-	return Row{"accepted_at": at, "duty": t.Duty, "agent": t.Agent, "set_id": t.Set, "run_ids": runIDs(trials), "how": how}
+// pick gives the trials with these ids.
+func pick(trials []compare.Trial, ids []string) []compare.Trial {
+	return slices.DeleteFunc(slices.Clone(trials), func(t compare.Trial) bool { return !slices.Contains(ids, t.RunID) })
 }
