@@ -198,6 +198,11 @@ func (s *selection) checkNotEmpty() error {
 		return &schemas.InputError{Cause: "nothing to replay: " + s.report.Warnings[0]}
 	case s.chosen != nil:
 		return &schemas.InputError{Cause: "nothing to replay: the files hold no changes or calls"}
+	case s.model.Learned.Events+s.model.Learned.HeldOut == 0:
+		return &schemas.InputError{
+			Cause:  "nothing to replay: the log has only exports, which show no change that the copy could be tested on",
+			Advice: "agents can run on it unproven; to prove it, ingest a history or recorded calls",
+		}
 	}
 	return &schemas.InputError{Cause: "nothing to replay: no changes or calls are held out", Advice: "name files of later events, or run `holdout infer --hold-out 0.25`"}
 }

@@ -128,7 +128,7 @@ func (p *purge) edits(table warehouse.Table) map[string]string {
 		case has("key") && column.Type == "JSON":
 			// In another record's values, a number or a word that equals the key is that record's own.
 			gone = "false"
-		case column.Type != "VARCHAR" && column.Type != "JSON":
+		case column.Type != "VARCHAR" && column.Type != "JSON" && column.Name != "answers":
 			gone = "false"
 		}
 		if has("key") {

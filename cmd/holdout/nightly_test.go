@@ -232,14 +232,31 @@ func TestAlertsThroughAnIncident(t *testing.T) {
 	wantParts(t, alerts[0].Lines[0], "route: can't start the agent")
 }
 
-func TestADutyThatLeftTheConfigurationIsNamed(t *testing.T) {
-	d := newNightlyDesk(t, "confirm: false\n", "close", "nudge")
+func TestADutyThatLeftTheConfigurationIsNamedAndItsIncidentEnds(t *testing.T) {
+	d := newNightlyDesk(t, "confirm: false\n", "close", "route")
 	d.exits(0, "1", "nightly", "--build")
-	if err := os.Remove(filepath.Join(d.dir, "nudge.yaml")); err != nil {
+	d.exits(1, "2", "nightly")
+	d.hears("regression/desk/route firing")
+
+	// Neither another configuration nor a duty that can't be read has removed it.
+	d.write("other.yml", "duties: close.yaml\nagents: [{name: other, command: [sh, -c, 'exit 0']}]\nconfirm: false\n")
+	d.exits(0, "2", "nightly", "--config", "other.yml")
+	d.write("route.yaml", "name: [")
+	d.exits(1, "2", "nightly")
+	d.hears("not_run/desk firing")
+
+	if err := os.Remove(filepath.Join(d.dir, "route.yaml")); err != nil {
 		t.Fatal(err)
 	}
-	out, _ := d.command("1", "nightly").CombinedOutput()
-	wantParts(t, string(out), `"desk" on "nudge" has a baseline, but is NOT RUN`, "1 unchanged")
+	out, _ := d.command("2", "nightly").CombinedOutput()
+	wantParts(t, string(out), `"desk" on "route" has a baseline, but is NOT RUN`, "1 unchanged")
+	alerts, _ := d.hears("not_run/desk recovered, regression/desk/route recovered")
+	wantParts(t, fmt.Sprint(alerts[0].Title, alerts[1].Title, alerts[1].Labels), "are gone", "it was not mended", "removed:true")
+
+	d.exits(1, "crash", "nightly")
+	d.write("holdout.yaml", strings.Replace(d.read("holdout.yaml"), "name: desk", "name: next", 1))
+	d.exits(0, "1", "nightly")
+	d.hears("not_run/desk firing, not_run/desk recovered")
 }
 
 func TestTheExampleWorkflowGatesOnAFreshWorkspace(t *testing.T) {
@@ -276,7 +293,8 @@ func TestTheExampleWorkflowPassesActionlint(t *testing.T) {
 	}
 }
 
-func TestAMissedNightIsToldAndCaughtUp(t *testing.T) {
+// newOverdueDesk has had one night, and missed three since.
+func newOverdueDesk(t *testing.T) *nightlyDesk {
 	// Half a day away, so that no night comes due while the test runs.
 	hour := time.Now().UTC().Add(-12 * time.Hour).Hour()
 	d := newNightlyDesk(t, fmt.Sprintf("confirm: false\nschedule: 0 %d * * *\n", hour), "close")
@@ -289,6 +307,29 @@ func TestAMissedNightIsToldAndCaughtUp(t *testing.T) {
 	if _, err := (commands.Env{Env: site.Env{Dir: filepath.Join(d.dir, ".holdout")}}).Nightly(t.Context(), c, past); err != nil {
 		t.Fatal(err)
 	}
+	return d
+}
+
+func TestANightWithNoAlertsHidesNoMissedOne(t *testing.T) {
+	for _, next := range []struct {
+		code int
+		args []string
+	}{{0, []string{"nightly"}}, {1, []string{"alerts", "check"}}} {
+		t.Run(next.args[0], func(t *testing.T) {
+			d := newOverdueDesk(t)
+			d.exits(0, "1", "nightly", "--no-alerts")
+			d.hears("")
+			d.exits(next.code, "1", next.args...)
+			alerts, _ := d.hears("missed_night firing, missed_night recovered")
+			wantParts(t, alerts[0].Title, "3 nights did not run")
+			d.exits(0, "", "alerts", "check")
+			d.hears("")
+		})
+	}
+}
+
+func TestAMissedNightIsToldAndCaughtUp(t *testing.T) {
+	d := newOverdueDesk(t)
 	stuck := flock.New(filepath.Join(d.dir, ".holdout", "nightly.lock")) // as a night that never ends holds it
 	if err := stuck.Lock(); err != nil {
 		t.Fatal(err)
@@ -304,7 +345,7 @@ func TestAMissedNightIsToldAndCaughtUp(t *testing.T) {
 		t.Fatal(err)
 	}
 	var night struct{ Passed bool }
-	err = json.NewDecoder(out).Decode(&night)
+	err := json.NewDecoder(out).Decode(&night)
 	if err := errors.Join(err, scheduler.Process.Signal(syscall.SIGTERM), scheduler.Wait()); err != nil || !night.Passed {
 		t.Fatalf("%v, %+v", err, night)
 	}

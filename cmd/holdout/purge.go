@@ -93,6 +93,9 @@ func printPurge(w io.Writer, r *commands.Purge) {
 	if !r.DryRun {
 		line("Warehouse", "%d rows; counts and scores stay", r.WarehouseRows)
 	}
+	if r.ProbeResults > 0 {
+		line("Probes", "the answers of %d results; outcomes stay", r.ProbeResults)
+	}
 	if r.Rebuilt {
 		line("Copy", "built again, and unproven until `holdout replay`")
 	}
@@ -104,6 +107,9 @@ func printPurge(w io.Writer, r *commands.Purge) {
 		line("Kafka", "%s keeps the messages. Holdout skips them, but any other consumer can read them. To erase", r.Topic)
 		line("", "them, run `holdout purge --move-to NEW-PREFIX` and delete the old topics. Dead letters and your own")
 		line("", "topics are untouched, as are other workspaces of this log until the same purge is run there.")
+	}
+	if r.ProbesTopic != "" {
+		line("", "%s keeps the answers in the same way.", r.ProbesTopic)
 	}
 	if len(r.Mentions) > 0 {
 		line("Mentions", "in events of other records: %s", tally(r.Mentions))

@@ -2,8 +2,11 @@ package main
 
 import (
 	"database/sql"
+	"errors"
 	"fmt"
 	"io/fs"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -145,6 +148,43 @@ func checkMove(t *testing.T, l logged, brokers, old, overlapping string) {
 	if !topicHolds(t, brokers, old+".events", "Quill") || topicHolds(t, brokers, prefix+".events", "Zoë") || !topicHolds(t, brokers, prefix+".events", "Abbot") {
 		t.Error("only the old topic should hold the record")
 	}
+}
+
+func TestPurgeReachesProbeResults(t *testing.T) {
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(w, map[string]string{"/a": "Ask Ann Abbot", "/b": "Ask Zoë Quill", "/c": "Ticket C-2 is open"}[r.URL.Path])
+	}))
+	t.Cleanup(site.Close)
+	onBothLogs(t, func(t *testing.T, l logged) {
+		l.run(t, "ingest", fileWith(t, "ticket.csv", "id,name\nC-1,Ann Abbot\nC-2,Zoë Quill\n"), "--at", "2024-01-01")
+		probe := func(path string) { l.run(t, "probe", site.URL+path, "--repeats", "1") }
+		probe("/a")
+		probe("/b")
+		probe("/c")
+		round := filepath.Join(l.dir, "hub", "ended", "round.json")
+		if err := errors.Join(os.MkdirAll(filepath.Dir(round), 0o700), os.WriteFile(round, []byte(`{"round":{"entries":[{"prompts":["Is C-2 open?"]}]}}`), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		wantParts(t, l.run(t, "purge", "ticket", "C-2"), "the answers of 2 results", round)
+		wantText(t, "what holds the record", fmt.Sprint(holders(t, l, "Quill", "C-2")), "[]")
+		if kafka := l.status(t).Kafka; kafka != nil {
+			prefix := testkafka.Name()
+			wantParts(t, l.run(t, "purge", "--move-to", prefix), kafka.Prefix+".probes")
+			if topicHolds(t, kafka.Brokers, prefix+".probes", "Quill") || !topicHolds(t, kafka.Brokers, prefix+".probes", "Abbot") {
+				t.Error("the new topic should hold only the other answers")
+			}
+		}
+
+		// The stream goes on where it was, and gives no answer back to a new warehouse.
+		const results = "select count(*), count_if(outcome = 'right'), count_if(answers[1] = 'Ask Ann Abbot'), count_if(answers::text like '%Quill%' or answers::text like '%C-2%') from probe_results"
+		probe("/a")
+		wantText(t, "results", l.csv(t, results), "4,4,2,0")
+		if err := os.RemoveAll(filepath.Join(l.dir, "warehouse")); err != nil {
+			t.Fatal(err)
+		}
+		l.run(t, "probe", "explain")
+		wantText(t, "results loaded again", l.csv(t, results), "4,4,2,0")
+	})
 }
 
 func peopleHAR() string {

@@ -50,6 +50,8 @@ type night struct {
 	baselines map[history.Pair]history.Baseline
 	// regressed has, for the pairs whose last verdict was a regression, the set of that night's baseline.
 	regressed map[history.Pair]string
+	// last is when the last whole night ended.
+	last time.Time
 	// slots has an element for each trial that is running.
 	slots chan struct{}
 	notes *onceWriter
@@ -170,21 +172,22 @@ func (n *night) begin(ctx context.Context) error {
 			}
 		}
 	}
-	if n.options.NoAlerts {
-		return nil
+	if n.last, err = reader.LastWholeNight(ctx); err != nil || n.options.NoAlerts {
+		return err
 	}
 	for _, hook := range n.config.Alerts {
 		if err := hook.Check(); err != nil {
 			n.Notef("Alerts will be kept, not sent: %v.", err)
 		}
 	}
-	last, err := reader.LastWholeNight(ctx)
+	// Trouble with the alerts is no reason not to run.
+	a := n.alerter(n.config)
+	earlier, err := a.tellUntold(ctx, n.result.Started)
 	if err != nil {
-		return err
+		n.Notef("Earlier missed nights can't be told of: %v.", err)
 	}
-	// Trouble with the alerts comes up again at the end, and is no reason not to run.
-	if missed, _ := n.alerter(n.config).missed(ctx, last, n.result.Started); missed.Count > 0 {
-		n.alerter(n.config).deliver(ctx)
+	if missed, _ := a.missed(ctx, n.last, n.result.Started); earlier+missed.Count > 0 {
+		a.deliver(ctx)
 	}
 	return nil
 }
@@ -222,8 +225,10 @@ func (n *night) conclude(ctx context.Context) error {
 	if n.result.Pinned && n.options.Accept {
 		err = errors.Join(err, n.rewritePinned(ctx, reader))
 	}
-	if !n.options.NoAlerts {
+	if a := n.alerter(n.config); !n.options.NoAlerts {
 		err = errors.Join(err, n.alert(ctx, reader))
+	} else if !n.result.Partial {
+		err = errors.Join(err, a.keepUntold(a.overdue(n.last, n.result.Started)))
 	}
 	return err
 }

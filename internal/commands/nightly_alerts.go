@@ -15,8 +15,6 @@ import (
 	"holdout/internal/config"
 	"holdout/internal/history"
 	"holdout/internal/plain"
-	"holdout/internal/schedule"
-	"holdout/internal/site"
 	"holdout/internal/tell"
 )
 
@@ -72,29 +70,6 @@ func (a *alerter) deliver(ctx context.Context) (sent int) {
 	return sent
 }
 
-// missed raises an alert for the times that were due since the last night ended, but for one that is still in its grace.
-func (a *alerter) missed(ctx context.Context, last, now time.Time) (schedule.Missed, error) {
-	if a.config.Schedule == nil || last.IsZero() {
-		return schedule.Missed{}, nil
-	}
-	due := a.config.Schedule.Between(last, now)
-	if due.Count > 0 && now.Sub(due.Last) <= a.config.Grace {
-		due = a.config.Schedule.Between(last, due.Last.Add(-time.Nanosecond))
-	}
-	if due.Count == 0 {
-		return due, nil
-	}
-	title := "The night of " + site.Stamp(due.First) + " did not run"
-	if due.Count > 1 {
-		title = fmt.Sprintf("%d nights did not run, from %s to %s", due.Count, site.Stamp(due.First), site.Stamp(due.Last))
-	}
-	a.Notef("%s.", title)
-	out := a.titled(a.about(now, alertMissed), title)
-	out.Lines = []string{"The last one ended at " + site.Stamp(last.Truncate(time.Second)) + ".", "The schedule is " + a.config.Schedule.String() + "."}
-	_, err := a.box.Raise(ctx, out)
-	return due, err
-}
-
 // nightAlerter knows the incidents that were open when a night ended.
 type nightAlerter struct {
 	*alerter
@@ -120,13 +95,39 @@ func (n *night) alert(ctx context.Context, reader *history.Reader) error {
 	for _, agent := range n.config.Agents {
 		faults = append(faults, a.ofAgent(ctx, agent.Name))
 	}
+	for _, incident := range open {
+		faults = append(faults, a.ofRemoved(ctx, incident))
+	}
 	a.deliver(ctx)
 	return errors.Join(faults...)
 }
 
+// ofRemoved closes the incident of an agent or a duty that the configuration no longer has, which no night could mend.
+func (a *nightAlerter) ofRemoved(ctx context.Context, open alert.Alert) error {
+	agent, duty := open.Labels["agent"], open.Labels["duty"]
+	if agent == "" || open.Labels["config"] != a.configName() {
+		return nil
+	}
+	// A duty that can't be read goes by its file's name, and may be this one.
+	if slices.ContainsFunc(a.night.plan.all, func(j *job) bool { return j.Agent == agent && (duty == "" || j.Duty == duty || j.Duty == j.file) }) {
+		return nil
+	}
+	names := []string{agent}
+	if duty != "" {
+		names = append(names, duty)
+	}
+	out := a.titled(a.start(open.Kind, names...), strings.Join(names, " on ")+" is no longer in the configuration; it was not mended")
+	out.Labels["removed"] = "true"
+	_, err := a.box.Recover(ctx, out)
+	return err
+}
+
+// configName tells apart the configurations that share a workspace.
+func (a *alerter) configName() string { return filepath.Base(a.config.File) }
+
 func (a *nightAlerter) start(kind string, names ...string) alert.Alert {
 	out := a.about(a.night.result.Finished, kind, names...)
-	out.Labels["night"] = a.night.result.ID
+	out.Labels["night"], out.Labels["config"] = a.night.result.ID, a.configName()
 	return out
 }
 
@@ -202,7 +203,11 @@ func (a *nightAlerter) ofAgent(ctx context.Context, agent string) (err error) {
 	case slices.ContainsFunc(failed, func(duty string) bool { return !slices.Contains(known, duty) }):
 		_, err = a.box.Worsen(ctx, out)
 	case isOpen && len(failed)+len(untried) == 0:
-		_, err = a.box.Recover(ctx, a.titled(a.start(alertNotRun, agent), agent+" completes its duties again"))
+		title := agent + " completes its duties again"
+		if !slices.ContainsFunc(known, func(duty string) bool { return slices.Contains(ran, duty) }) {
+			title = agent + " completes the duties that the configuration has now; those that it failed are gone from there"
+		}
+		_, err = a.box.Recover(ctx, a.titled(a.start(alertNotRun, agent), title))
 	}
 	return err
 }

@@ -104,7 +104,7 @@ func (e Env) lastWholeNight(ctx context.Context) (time.Time, error) {
 type AlertState struct {
 	Open   []alert.Alert `json:"open"`
 	Unsent []alert.Alert `json:"unsent"`
-	// Missed counts the nights that are overdue, and Sent the messages that a check sent.
+	// Missed counts the nights that are overdue or were not told of yet, and Sent the messages that a check sent.
 	Missed int `json:"missed"`
 	Sent   int `json:"sent"`
 }
@@ -128,6 +128,10 @@ func (e Env) CheckAlerts(ctx context.Context, c *config.Config) (*AlertState, er
 	if err != nil {
 		return nil, err
 	}
+	earlier, err := a.tellUntold(ctx, time.Now())
+	if err != nil {
+		return nil, err
+	}
 	var missed schedule.Missed
 	switch {
 	case c.Schedule == nil || last.IsZero():
@@ -141,7 +145,7 @@ func (e Env) CheckAlerts(ctx context.Context, c *config.Config) (*AlertState, er
 	}
 	sent := a.deliver(ctx)
 	state, err := e.Alerts()
-	state.Missed, state.Sent = missed.Count, sent
+	state.Missed, state.Sent = earlier+missed.Count, sent
 	return state, err
 }
 

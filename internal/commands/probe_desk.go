@@ -73,10 +73,12 @@ func (e Env) probeStore(ctx context.Context, w *workspace.Workspace) (*records.S
 	}
 	prefix, err := e.KafkaPrefix()
 	if err == nil {
-		store.Log, err = resultlog.OnKafka(ctx, e.Kafka, prefix+".probes")
+		store.Log, err = resultlog.OnKafka(ctx, e.Kafka, probesTopic(prefix), w.Path("probes-purged.json"))
 	}
 	return store, err
 }
+
+func probesTopic(prefix string) string { return prefix + ".probes" }
 
 // makeWorkspace makes the workspace with a folder in it, unless it is there. Probes need no lock on it otherwise.
 func (e Env) makeWorkspace(ctx context.Context, folder string) (*workspace.Workspace, error) {

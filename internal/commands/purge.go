@@ -34,17 +34,19 @@ type Purge struct {
 	// Rows and Calls count the events that leave the log.
 	Rows  int64 `json:"rows"`
 	Calls int64 `json:"calls"`
-	// WarehouseRows, Edited, Rebuilt and Files are empty in a dry run.
+	// WarehouseRows, ProbeResults, Edited, Rebuilt and Files are empty in a dry run.
 	WarehouseRows int      `json:"warehouse_rows"`
+	ProbeResults  int      `json:"probe_results"`
 	Edited        []string `json:"edited"`
 	Rebuilt       bool     `json:"rebuilt"`
 	// Mentions counts the events that stay and still name the records, by "entity.field" or "calls".
 	Mentions map[string]int64 `json:"mentions"`
 	// Files are those in the workspace that still name them, and that aren't Holdout's to change.
 	Files []string `json:"files"`
-	// Topic, if set, still holds the bytes.
-	Topic  string `json:"topic,omitempty"`
-	DryRun bool   `json:"dry_run"`
+	// Topic and ProbesTopic, if set, still hold the bytes.
+	Topic       string `json:"topic,omitempty"`
+	ProbesTopic string `json:"probes_topic,omitempty"`
+	DryRun      bool   `json:"dry_run"`
 }
 
 type purge struct {
@@ -96,6 +98,9 @@ func (p *purge) remove(ctx context.Context) error {
 		return err
 	}
 	if err := p.count(ctx); err != nil || p.DryRun {
+		return err
+	}
+	if err := p.purgeProbes(ctx); err != nil {
 		return err
 	}
 	var keys, own []string

@@ -71,6 +71,9 @@ func (t *traces) in(text string) bool {
 	return false
 }
 
+// inFreeText also takes a bare key for the record, as the warehouse does.
+func (t *traces) inFreeText(text string) bool { return t.in(text) || t.word.MatchString(text) }
+
 func (t *traces) inValue(v value.V) (found bool) {
 	purged.Texts(v, "", func(_, text string) { found = found || t.in(text) })
 	return found
@@ -84,7 +87,11 @@ func (t *traces) inCall(call *schemas.Call) bool {
 
 // blot takes the records out of the workspace's small stores, and gives the paths of those that changed.
 func (t *traces) blot(ctx context.Context, w *workspace.Workspace) (edited []string, err error) {
-	edited = []string{}
+	rounds, err := t.dropRounds(w)
+	if err != nil {
+		return nil, err
+	}
+	edited = append([]string{}, rounds...)
 	boxes, _ := os.ReadDir(w.Path("alerts")) // a missing folder has none
 	for _, folder := range boxes {
 		box := alert.Box{Dir: w.Path("alerts", folder.Name())}

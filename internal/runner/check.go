@@ -73,7 +73,7 @@ func (e Env) Check(ctx context.Context, file string) (*DutyCheck, error) {
 		return nil, err
 	}
 	c.judgeScores()
-	c.Warnings = slices.Concat(c.Warnings, s.unproven(key), s.unknown())
+	c.Warnings = slices.Concat(c.Warnings, s.spellings(), s.unproven(key), s.unknown())
 	if sets := key.Lookalikes(); len(sets) > 0 {
 		c.Warnings = append(c.Warnings, Finding{Kind: findingKey, Entity: s.duty.Entity, Says: fmt.Sprintf(
 			"%d sets of records look the same and are in different clusters, such as %s; an agent that merges them loses points",

@@ -3,6 +3,7 @@ package resultlog
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 
 	"holdout/internal/broker"
@@ -11,15 +12,16 @@ import (
 
 // onKafka is the first partition of a topic, with a message for each result.
 type onKafka struct {
-	client *broker.Client
-	topic  broker.Topic
+	client     *broker.Client
+	topic      broker.Topic
+	hiddenFile string
 }
 
-// OnKafka makes the topic unless it exists.
-func OnKafka(ctx context.Context, client *broker.Client, name string) (Log, error) {
+// OnKafka makes the topic unless it exists. hiddenFile is where a purge lists the results that it emptied.
+func OnKafka(ctx context.Context, client *broker.Client, name, hiddenFile string) (Log, error) {
 	topic, err := client.EnsureLasting(ctx, name, 1)
 	topic.Partitions = 1
-	return onKafka{client, topic}, err
+	return onKafka{client, topic, hiddenFile}, err
 }
 
 func (k onKafka) Append(ctx context.Context, results []probe.Result) error {
@@ -72,7 +74,7 @@ func (k onKafka) Read(ctx context.Context, from int64) (Page, error) {
 		}
 	}
 	page.Full = size >= pageBytes
-	return page, err
+	return page, errors.Join(err, k.hide(page.Results))
 }
 
 func (k onKafka) ID(ctx context.Context) (string, error) {

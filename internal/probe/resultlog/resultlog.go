@@ -19,6 +19,8 @@ type Log interface {
 	Read(ctx context.Context, from int64) (Page, error)
 	// ID changes when offsets stop meaning the same, as in a log made anew. It is "" while the log is empty.
 	ID(ctx context.Context) (string, error)
+	// Purge empties the texts of the results that show a record, for all later reads, and counts them.
+	Purge(ctx context.Context, shows Shows) (int, error)
 }
 
 // Page is a part of a log.

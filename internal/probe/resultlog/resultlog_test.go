@@ -41,7 +41,7 @@ func TestBothLogs(t *testing.T) {
 	client := testkafka.Client(t, testkafka.Brokers(t), broker.Config{})
 	local := func() resultlog.Log { return resultlog.Local(filepath.Join(t.TempDir(), "log", "probes.jsonl")) }
 	onKafka := func() resultlog.Log {
-		log, err := resultlog.OnKafka(t.Context(), client, testkafka.Name())
+		log, err := resultlog.OnKafka(t.Context(), client, testkafka.Name(), filepath.Join(t.TempDir(), "purged.json"))
 		if err != nil {
 			t.Fatal(err)
 		}
