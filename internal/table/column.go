@@ -1,10 +1,13 @@
 package table
 
 import (
+	"slices"
+	"strconv"
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	"github.com/shopspring/decimal"
 
@@ -26,6 +29,34 @@ type column struct {
 	// valid is nil if every row has a value.
 	valid []byte
 	get   func(row int) value.V
+	// words is set for text.
+	words *words
+}
+
+func (c *column) has(row int) bool { return c.valid == nil || bitutil.BitIsSet(c.valid, row) }
+
+// words is a column of text, in its file.
+type words struct {
+	codes []uint16
+	ends  []int64
+	data  []byte
+}
+
+func (w *words) span(row int) (from, to int64) {
+	return w.ends[w.codes[row]], w.ends[int(w.codes[row])+1]
+}
+
+// compare is strings.Compare with a row's text, which it doesn't copy.
+func (w *words) compare(text string, row int) int {
+	from, to := w.span(row)
+	switch word := w.data[from:to]; {
+	case text < string(word):
+		return -1
+	case text == string(word):
+		return 0
+	default:
+		return 1
+	}
 }
 
 func newColumn(field arrow.Field, values arrow.Array) column {
@@ -42,27 +73,52 @@ func newColumn(field arrow.Field, values arrow.Array) column {
 		c.get = func(row int) value.V { return value.Micros(int64(a.Value(row))) }
 	case *array.Decimal128:
 		scale := field.Type.(*arrow.Decimal128Type).Scale
-		c.get = func(row int) value.V { return value.FromDecimal(decimal.NewFromBigInt(a.Value(row).BigInt(), -scale)) }
+		c.get = func(row int) value.V { return unscaled(a.Value(row), scale) }
 	case *array.Dictionary:
-		c.get = wordReader(schemas.TypeOf(field), a.Indices().(*array.Uint16).Uint16Values(), a.Dictionary().(*array.LargeString))
+		codes, dictionary := a.Indices().(*array.Uint16).Uint16Values(), a.Dictionary().(*array.LargeString)
+		switch {
+		case dictionary.Len() == 0:
+		case schemas.TypeOf(field) == schemas.TypeJSON:
+			parsed := sync.OnceValue(func() []value.V { return parseAll(dictionary) })
+			c.get = func(row int) value.V { return parsed()[codes[row]] }
+		default:
+			c.words = &words{codes, dictionary.ValueOffsets(), dictionary.ValueBytes()}
+			c.get = c.words.reader()
+		}
 	}
 	return c
 }
 
-func wordReader(kind schemas.Type, codes []uint16, words *array.LargeString) func(row int) value.V {
-	if words.Len() == 0 {
-		return nil
+func (w *words) reader() func(row int) value.V {
+	if len(w.data) > maxKeptWords {
+		return func(row int) value.V {
+			from, to := w.span(row)
+			return value.Text(string(w.data[from:to]))
+		}
 	}
-	if kind == schemas.TypeJSON {
-		parsed := sync.OnceValue(func() []value.V { return parseAll(words) })
-		return func(row int) value.V { return parsed()[codes[row]] }
+	kept := sync.OnceValue(func() string { return string(w.data) })
+	return func(row int) value.V {
+		from, to := w.span(row)
+		return value.Text(kept()[from:to])
 	}
-	ends, data := words.ValueOffsets(), words.ValueBytes()
-	if len(data) > maxKeptWords {
-		return func(row int) value.V { return value.Text(string(data[ends[codes[row]]:ends[int(codes[row])+1]])) }
+}
+
+// unscaled gives a number with so many places after the point. Most need no big arithmetic.
+func unscaled(n decimal128.Num, scale int32) value.V {
+	size := n.Abs()
+	if size.HighBits() != 0 || scale <= 0 {
+		return value.FromDecimal(decimal.NewFromBigInt(n.BigInt(), -scale))
 	}
-	kept := sync.OnceValue(func() string { return string(data) })
-	return func(row int) value.V { return value.Text(kept()[ends[codes[row]]:ends[int(codes[row])+1]]) }
+	var room [2 * maxPrecision]byte
+	text := strconv.AppendUint(room[:0], size.LowBits(), 10)
+	for len(text) <= int(scale) {
+		text = slices.Insert(text, 0, '0')
+	}
+	if text = slices.Insert(text, len(text)-int(scale), '.'); n.Sign() < 0 {
+		text = slices.Insert(text, 0, '-')
+	}
+	v, _ := value.Number(string(text))
+	return v
 }
 
 func parseAll(documents *array.LargeString) []value.V {

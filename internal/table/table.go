@@ -51,7 +51,7 @@ const (
 	impliedPosition = math.MinInt64
 )
 
-// Table is the versions of one entity's records. It is safe for concurrent use.
+// Table is the versions of one entity's records; the zero Table has none. It is safe for concurrent use.
 type Table struct {
 	entity string
 	key    []int
@@ -97,7 +97,7 @@ func (t *Table) Type(column int) schemas.Type { return t.types[column] }
 // Cell gives one field of one version.
 func (t *Table) Cell(row, column int) (v value.V) {
 	s, at := t.locate(row)
-	if c := &s.columns[column]; c.valid == nil || bitutil.BitIsSet(c.valid, at) {
+	if c := &s.columns[column]; c.has(at) {
 		v = c.get(at)
 	} else if bits := s.absent.Value(at); column/8 >= len(bits) || bitutil.BitIsNotSet(bits, column) {
 		v = value.Null()
@@ -145,12 +145,13 @@ func (t *Table) Line(row int) int64 {
 // Deleted reports whether the version marks the record's deletion.
 func (t *Table) Deleted(row int) bool {
 	s, at := t.locate(row)
-	defer runtime.KeepAlive(s)
-	return s.deleted.Value(at)
+	deleted := s.deleted.Value(at)
+	runtime.KeepAlive(s)
+	return deleted
 }
 
 // Records is the number of distinct keys.
-func (t *Table) Records() int { return len(t.starts) - 1 }
+func (t *Table) Records() int { return max(0, len(t.starts)-1) }
 
 // Versions gives the rows of a record, oldest first, as a half-open range.
 func (t *Table) Versions(record int) (from, to int) {
@@ -187,27 +188,60 @@ func respell(v value.V) value.V {
 }
 
 func (t *Table) search(parts []value.V) int {
-	record, found := sort.Find(t.Records(), func(record int) int {
-		for i, column := range t.key {
-			if order := value.Compare(parts[i], t.Cell(int(t.starts[record]), column)); order != 0 {
-				return order
-			}
-		}
-		return 0
-	})
+	record, found := sort.Find(t.Records(), func(record int) int { return t.compareParts(parts, int(t.starts[record])) })
 	if !found {
 		return -1
 	}
 	return record
 }
 
+// CompareKey is value.Compare of a key with that of a row.
+func (t *Table) CompareKey(key value.V, row int) int {
+	if len(t.key) == 1 {
+		return t.compareParts([]value.V{key}, row)
+	}
+	return value.Compare(key, t.Key(row))
+}
+
+func (t *Table) compareParts(parts []value.V, row int) (order int) {
+	s, at := t.locate(row)
+	for i := 0; order == 0 && i < len(t.key); i++ {
+		if c := &s.columns[t.key[i]]; c.words != nil && parts[i].Kind() == value.KindText && c.has(at) {
+			order = c.words.compare(parts[i].String(), at)
+		} else {
+			order = value.Compare(parts[i], t.Cell(row, t.key[i]))
+		}
+	}
+	runtime.KeepAlive(s)
+	return order
+}
+
+// Live gives the row of each record that exists at a place.
+func (t *Table) Live(through schemas.Order) []int32 {
+	rows := make([]int32, 0, t.Records())
+	for record := range t.Records() {
+		if row := t.At(record, through); row >= 0 && !t.Deleted(row) {
+			rows = append(rows, int32(row))
+		}
+	}
+	return rows
+}
+
+// after reports whether a version comes after a place. Its time alone nearly always tells.
+func (t *Table) after(row int, place schemas.Order) bool {
+	s, at := t.locate(row)
+	micros := int64(s.times[at])
+	runtime.KeepAlive(s)
+	return micros > place.Time || micros == place.Time && t.Order(row).Compare(place) > 0
+}
+
 // At gives the last version of a record up to and including a place, or -1 if it has none by then.
 func (t *Table) At(record int, through schemas.Order) int {
 	from, to := t.Versions(record)
-	if t.Order(to-1).Compare(through) <= 0 {
+	if !t.after(to-1, through) {
 		return to - 1
 	}
-	n := sort.Search(to-from-1, func(i int) bool { return t.Order(from+i).Compare(through) > 0 })
+	n := sort.Search(to-from-1, func(i int) bool { return t.after(from+i, through) })
 	if n == 0 {
 		return -1
 	}

@@ -19,7 +19,7 @@ func (v V) Equal(w V) bool {
 	case KindObject:
 		return v.parts == w.parts || equalMembers(v, w)
 	case KindNumber:
-		return v.n == w.n && v.s == w.s || (v.s != "" || w.s != "") && v.Decimal().Equal(w.Decimal())
+		return v.n == w.n && v.s == w.s || (v.s != "" || w.s != "") && compareNumbers(v, w) == 0
 	default:
 		return v.n == w.n && v.s == w.s
 	}
@@ -69,7 +69,7 @@ func Compare(v, w V) int {
 	case v.kind == KindObject:
 		return compareMembers(v, w)
 	case v.s != "" || w.s != "":
-		return v.Decimal().Cmp(w.Decimal())
+		return compareNumbers(v, w)
 	default:
 		return cmp.Compare(v.n, w.n)
 	}

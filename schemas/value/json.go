@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -114,7 +116,12 @@ func (v V) AppendJSON(out []byte) []byte {
 		}
 		return append(out, "false"...)
 	case KindNumber:
-		return append(out, v.String()...)
+		if v.s != "" {
+			return append(out, v.s...)
+		}
+		return strconv.AppendInt(out, v.n, 10)
+	case KindTime:
+		return append(v.Time().AppendFormat(append(out, '"'), time.RFC3339Nano), '"')
 	case KindList:
 		out = append(out, '[')
 		for i, item := range v.parts.items {
@@ -127,7 +134,11 @@ func (v V) AppendJSON(out []byte) []byte {
 	case KindObject:
 		out = append(out, '{')
 		start := len(out)
-		for name, item := range v.Members {
+		for i, name := range v.parts.names {
+			item := &v.parts.items[i]
+			if item.kind == KindAbsent {
+				continue
+			}
 			if len(out) > start {
 				out = append(out, ',')
 			}
@@ -135,13 +146,18 @@ func (v V) AppendJSON(out []byte) []byte {
 		}
 		return append(out, '}')
 	default:
-		return appendQuoted(out, v.String())
+		return appendQuoted(out, v.s)
 	}
 }
 
 func appendQuoted(out []byte, s string) []byte {
-	out, _ = jsontext.AppendQuote(out, s) // the only error is invalid UTF-8, which it has replaced
-	return out
+	for i := range len(s) {
+		if c := s[i]; c < ' ' || c > '~' || c == '"' || c == '\\' {
+			out, _ = jsontext.AppendQuote(out, s) // the only error is invalid UTF-8, which it has replaced
+			return out
+		}
+	}
+	return append(append(append(out, '"'), s...), '"')
 }
 
 // MarshalJSON implements json.Marshaler.

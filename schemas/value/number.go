@@ -1,6 +1,7 @@
 package value
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -48,6 +49,25 @@ func digits(s string) int {
 		n++
 	}
 	return n
+}
+
+// compareNumbers asks the nearest floats first: rounding may make two numbers equal, but never swaps them.
+func compareNumbers(v, w V) int {
+	if v == w {
+		return 0
+	}
+	if order := cmp.Compare(v.float(), w.float()); order != 0 {
+		return order
+	}
+	return v.Decimal().Cmp(w.Decimal())
+}
+
+func (v V) float() float64 {
+	if v.s == "" {
+		return float64(v.n)
+	}
+	f, _ := strconv.ParseFloat(v.s, 64) // infinite beyond the range, which keeps the order
+	return f
 }
 
 // FromDecimal makes a number that keeps d's places after the point.

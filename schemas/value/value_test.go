@@ -36,7 +36,7 @@ func documents(depth int) *rapid.Generator[value.V] {
 		case 0:
 			return rapid.SampledFrom([]value.V{value.Null(), value.Bool(true), value.Bool(false)}).Draw(t, "word")
 		case 1:
-			v, _ := value.Number(rapid.SampledFrom([]string{"0", "-0.0", "1", "1.0", "10e-1", "1.5", "-2", "9223372036854775808", "1E+400"}).Draw(t, "number"))
+			v, _ := value.Number(rapid.SampledFrom([]string{"0", "-0.0", "1", "1.0", "10e-1", "1.5", "-2", "9223372036854775807", "9223372036854775808", "1E+399", "1E+400", "1e-400"}).Draw(t, "number"))
 			return v
 		case 2:
 			return value.Text(rapid.SampledFrom([]string{"", "1", "true", "\x00", "\x00\x01", "\x00\x06"}).Draw(t, "text"))
@@ -70,6 +70,9 @@ func TestOrderEqualityAndKeysAgree(t *testing.T) {
 				order := value.Compare(a, b)
 				if order > 0 || order != -value.Compare(b, a) || (order == 0) != a.Equal(b) || a.Equal(b) && a.Key() != b.Key() {
 					t.Fatalf("%s and %s: order %d, equal %t, keys %q and %q", a, b, order, a.Equal(b), a.Key(), b.Key())
+				}
+				if a.Kind() == value.KindNumber && b.Kind() == value.KindNumber && order != a.Decimal().Cmp(b.Decimal()) {
+					t.Fatalf("%s and %s: order %d", a, b, order)
 				}
 			}
 		}
