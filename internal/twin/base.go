@@ -28,7 +28,11 @@ type baseEntity struct {
 	columns []int
 	// rekeyed means that the model gives the key another type than the table does, and so another order.
 	rekeyed bool
-	live    func() []lang.Record
+	// rows gives the table's row of each record that exists, in the table's order.
+	rows func() []int32
+	live func() []lang.Record
+	// indexes are those of lists, under the base's lock.
+	indexes map[source]func() *baseColumn
 }
 
 type baseRecord struct {
@@ -44,18 +48,20 @@ func (p *Program) Base(tables []*table.Table, through schemas.Order) *Base {
 		indexes:  map[*lang.Field]map[string][]value.V{},
 		highest:  map[lang.Series]map[string]int64{},
 	}
-	for _, t := range tables {
-		e := p.schema.Entity(t.Entity())
-		if e == nil {
-			continue
+	for _, e := range p.schema.Entities {
+		be := &baseEntity{table: &table.Table{}, through: through, entity: e, indexes: map[source]func() *baseColumn{}}
+		for _, t := range tables {
+			if t.Entity() == e.Name {
+				be.table = t
+			}
 		}
-		be := &baseEntity{table: t, through: through, entity: e}
 		for _, name := range e.Stored {
-			be.columns = append(be.columns, t.Column(name))
+			be.columns = append(be.columns, be.table.Column(name))
 		}
 		be.rekeyed = slices.ContainsFunc(e.KeyFields, func(f *lang.Field) bool {
-			return be.columns[f.Index] >= 0 && t.Type(be.columns[f.Index]) != f.Type
+			return be.columns[f.Index] >= 0 && be.table.Type(be.columns[f.Index]) != f.Type
 		})
+		be.rows = sync.OnceValue(func() []int32 { return be.table.Live(through) })
 		be.live = sync.OnceValue(be.findLive)
 		b.entities[e] = be
 	}
@@ -63,18 +69,23 @@ func (p *Program) Base(tables []*table.Table, through schemas.Order) *Base {
 }
 
 func (be *baseEntity) findLive() []lang.Record {
-	rows := make([]baseRecord, 0, be.table.Records())
-	live := make([]lang.Record, 0, be.table.Records())
-	for record := range be.table.Records() {
-		if row := be.table.At(record, be.through); row >= 0 && !be.table.Deleted(row) {
-			rows = append(rows, baseRecord{be, row})
-			live = append(live, &rows[len(rows)-1])
-		}
+	records := make([]baseRecord, len(be.rows()))
+	live := make([]lang.Record, len(records))
+	for i, row := range be.rows() {
+		records[i] = baseRecord{be, int(row)}
+		live[i] = &records[i]
 	}
 	if be.rekeyed {
 		slices.SortStableFunc(live, func(a, b lang.Record) int { return value.Compare(a.Key(), b.Key()) })
 	}
 	return live
+}
+
+// keysInOrder reports whether each key has one spelling, and the table's order is that of the model's keys.
+func (be *baseEntity) keysInOrder() bool {
+	return !be.rekeyed && !slices.ContainsFunc(be.entity.KeyFields, func(f *lang.Field) bool {
+		return f.Type == schemas.TypeJSON || be.columns[f.Index] < 0 && be.table.Len() > 0
+	})
 }
 
 func (r *baseRecord) Key() value.V {
@@ -138,19 +149,27 @@ func (p *Program) Mask(entity string, record value.V, micros int64) value.V {
 	if e == nil {
 		return record
 	}
-	masked := record
-	for i := range e.Fields {
-		if f := &e.Fields[i]; hidden(f, micros, record.Get) && !record.Get(f.Name).IsNil() {
-			masked = masked.With(f.Name, value.Null())
+	var masked []value.V
+	for _, f := range e.Masked {
+		at := slices.Index(record.Names(), f.Name)
+		if at < 0 || record.Items()[at].IsNil() || !hidden(f.Field, micros, record.Get) {
+			continue
 		}
+		if masked == nil {
+			masked = slices.Clone(record.Items())
+		}
+		masked[at] = value.Null()
 	}
-	return masked
+	if masked == nil {
+		return record
+	}
+	return value.Object(record.Names(), masked)
 }
 
 // version gives a record's row, or -1. The row may mark a deletion.
 func (b *Base) version(e *lang.Entity, key value.V) (*baseEntity, int) {
 	be := b.entities[e]
-	if be == nil {
+	if be == nil || be.table.Len() == 0 {
 		return nil, -1
 	}
 	record := be.table.Find(typedKey(e, key))
@@ -186,9 +205,8 @@ func (b *Base) Candidates(e *lang.Entity, f *lang.Field, v value.V) []value.V {
 	index := b.indexes[f]
 	if index == nil {
 		index = map[string][]value.V{}
-		scope := lang.NewScope(&lang.World{Schema: b.schema, State: b, Before: b})
 		for _, r := range b.Records(e) {
-			lang.Index(index, scope.Read(e, r, f, false).V, r.Key())
+			lang.Index(index, localValue(b.schema, e, r, f), r.Key())
 		}
 		b.indexes[f] = index
 	}

@@ -3,6 +3,7 @@ package twin
 import (
 	"cmp"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"slices"
 	"time"
@@ -15,7 +16,8 @@ import (
 // execution is one call on its way through the copy.
 type execution struct {
 	*Program
-	tx     *transaction
+	tx     transaction
+	world  lang.World
 	scope  *lang.Scope
 	now    value.V
 	actor  value.V
@@ -52,9 +54,9 @@ func invalid(format string, args ...any) *stop {
 const standardActor = "agent"
 
 func (c *Copy) begin(now value.V) *execution {
-	x := &execution{Program: c.program, tx: &transaction{overlay: c.state}, now: now, actor: value.Text(standardActor)}
-	world := &lang.World{Schema: c.program.schema, State: c.state, Before: x.tx, Random: c.random}
-	x.scope = lang.NewScope(world).With("now", lang.Plain(now))
+	x := &execution{Program: c.program, tx: transaction{overlay: c.state}, now: now, actor: value.Text(standardActor)}
+	x.world = lang.World{Schema: c.program.schema, State: c.state, Before: &x.tx, Random: c.random}
+	x.scope = lang.NewScope(&x.world).With("now", lang.Plain(now))
 	return x
 }
 
@@ -83,7 +85,7 @@ func (x *execution) finish(s *stop) Result {
 			x.result.Uncovered = s.message
 		}
 	}
-	x.result.Changes = x.tx.commit()
+	x.result.Changes = x.commit()
 	return x.result
 }
 
@@ -91,6 +93,18 @@ func (x *execution) finish(s *stop) Result {
 func (c *Copy) Do(r *schemas.Request, now time.Time) Result {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	return c.answer(r, now, true)
+}
+
+// Try answers as Do would on a new copy of the present state with this seed, and changes nothing.
+func (c *Copy) Try(r *schemas.Request, now time.Time, seed uint64) Result {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	trial := &Copy{program: c.program, state: c.state, random: rand.New(rand.NewPCG(seed, 0))}
+	return trial.answer(r, now, false)
+}
+
+func (c *Copy) answer(r *schemas.Request, now time.Time, keep bool) Result {
 	x := c.begin(c.clock(r, now))
 	defer x.tx.rollBack() // does nothing after finish, and keeps a panic from leaving half a write
 	op := x.enter(r)
@@ -100,6 +114,9 @@ func (c *Copy) Do(r *schemas.Request, now time.Time) Result {
 	stop := x.fault
 	if stop == nil {
 		stop = x.run(op)
+	}
+	if !keep {
+		x.tx.rollBack()
 	}
 	result := x.finish(cmp.Or(stop, x.fault))
 	x.rehost(&result.Response, r.Origin)

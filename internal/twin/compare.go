@@ -4,39 +4,41 @@ import (
 	"slices"
 	"strings"
 
+	"holdout/internal/table"
+	"holdout/internal/twin/index"
 	"holdout/internal/twin/lang"
 	"holdout/schemas"
 	"holdout/schemas/value"
 )
 
 // comparisons make, from the value wanted, a test of one value of a row.
-var comparisons = map[schemas.TestOp]func(want value.V) func(value.V) bool{
+var comparisons = map[schemas.TestOp]func(want value.V) index.Match{
 	schemas.OpEquals:        equals,
-	schemas.OpEqualsFold:    onText(strings.ToLower, func(a, b string) bool { return a == b }),
-	schemas.OpContains:      onText(strings.ToLower, strings.Contains),
-	schemas.OpContainsASCII: onText(lowerASCII, strings.Contains),
-	schemas.OpContainsExact: onText(func(s string) string { return s }, strings.Contains),
-	schemas.OpStarts:        onText(strings.ToLower, strings.HasPrefix),
-	schemas.OpEnds:          onText(strings.ToLower, strings.HasSuffix),
-	schemas.OpAtLeast:       ordered(func(order int) bool { return order >= 0 }),
-	schemas.OpAtMost:        ordered(func(order int) bool { return order <= 0 }),
-	schemas.OpAbove:         ordered(func(order int) bool { return order > 0 }),
-	schemas.OpBelow:         ordered(func(order int) bool { return order < 0 }),
-	schemas.OpUnset:         func(value.V) func(value.V) bool { return lang.Blank },
+	schemas.OpEqualsFold:    onText(index.Lower, func(a, b string) bool { return a == b }),
+	schemas.OpContains:      onText(index.Lower, strings.Contains),
+	schemas.OpContainsASCII: onText(index.LowerASCII, strings.Contains),
+	schemas.OpContainsExact: onText(index.Exact, strings.Contains),
+	schemas.OpStarts:        onText(index.Lower, strings.HasPrefix),
+	schemas.OpEnds:          onText(index.Lower, strings.HasSuffix),
+	schemas.OpAtLeast:       ordered(index.Rising, func(order int) bool { return order >= 0 }),
+	schemas.OpAtMost:        ordered(index.Falling, func(order int) bool { return order <= 0 }),
+	schemas.OpAbove:         ordered(index.Rising, func(order int) bool { return order > 0 }),
+	schemas.OpBelow:         ordered(index.Falling, func(order int) bool { return order < 0 }),
+	schemas.OpUnset:         func(value.V) index.Match { return index.Match{Passes: lang.Blank, Hint: textOnly(index.Hint{})} },
 }
 
 // comparison gives the test of a row's value against want. A list passes if any item does.
-func comparison(op schemas.TestOp, want value.V) func(value.V) bool {
-	passes := comparisons[op](want)
-	if op == schemas.OpUnset {
-		return passes
-	}
-	return func(v value.V) bool {
-		if v.Kind() == value.KindList {
-			return slices.ContainsFunc(v.Items(), passes)
+func comparison(op schemas.TestOp, want value.V) index.Match {
+	m := comparisons[op](want)
+	if passes := m.Passes; op != schemas.OpUnset {
+		m.Passes = func(v value.V) bool {
+			if v.Kind() == value.KindList {
+				return slices.ContainsFunc(v.Items(), passes)
+			}
+			return !v.IsNil() && passes(v)
 		}
-		return !v.IsNil() && passes(v)
 	}
+	return m
 }
 
 // readAs gives want as each kind that it can be read as, so that a long list doesn't parse it for every row.
@@ -59,20 +61,23 @@ func readAs(want value.V) *[value.KindObject + 1]value.V {
 	return &forms
 }
 
-func equals(want value.V) func(value.V) bool {
+func equals(want value.V) index.Match {
 	forms := readAs(want)
-	return func(v value.V) bool { return v.Equal(forms[v.Kind()]) }
+	return index.Match{
+		Passes: func(v value.V) bool { return v.Equal(forms[v.Kind()]) },
+		Hint:   func(kind value.Kind) index.Hint { return index.Hint{Way: index.Only, Value: forms[kind]} },
+	}
 }
 
-func ordered(holds func(int) bool) func(value.V) func(value.V) bool {
-	return func(want value.V) func(value.V) bool {
+func ordered(way index.Way, holds func(int) bool) func(value.V) index.Match {
+	return func(want value.V) index.Match {
 		forms := readAs(want)
-		return func(v value.V) bool {
-			form := forms[v.Kind()]
-			if n, ok := forms[value.KindNumber].Int(); ok && v.Kind() == value.KindTime {
-				form = epoch(n)
-			}
-			return form.IsScalar() && holds(value.Compare(v, form))
+		if n, ok := forms[value.KindNumber].Int(); ok {
+			forms[value.KindTime] = epoch(n)
+		}
+		return index.Match{
+			Passes: func(v value.V) bool { return forms[v.Kind()].IsScalar() && holds(value.Compare(v, forms[v.Kind()])) },
+			Hint:   func(value.Kind) index.Hint { return index.Hint{Way: way} },
 		}
 	}
 }
@@ -85,20 +90,47 @@ func epoch(n int64) value.V {
 	return value.Micros(n*1e3 + 999)
 }
 
-func onText(fold func(string) string, holds func(a, b string) bool) func(value.V) func(value.V) bool {
-	return func(want value.V) func(value.V) bool {
-		text := fold(want.String())
-		return func(v value.V) bool { return v.Kind() == value.KindText && holds(fold(v.String()), text) }
+func onText(fold index.Fold, holds func(a, b string) bool) func(value.V) index.Match {
+	return func(want value.V) index.Match {
+		text := fold.Apply(want.String())
+		return index.Match{
+			Passes: func(v value.V) bool { return v.Kind() == value.KindText && holds(fold.Apply(v.String()), text) },
+			Hint:   textOnly(index.Hint{Way: index.Within, Value: value.Text(text), Fold: fold, Holds: holds}),
+		}
 	}
 }
 
-func lowerASCII(s string) string {
-	return strings.Map(func(r rune) rune {
-		if r >= 'A' && r <= 'Z' {
-			return r + 'a' - 'A'
+func textOnly(hint index.Hint) func(value.Kind) index.Hint {
+	return func(kind value.Kind) index.Hint {
+		if kind != value.KindText {
+			return index.Hint{Way: index.None}
 		}
-		return r
-	}, s)
+		return hint
+	}
+}
+
+var scalarTypes = map[value.Kind]schemas.Type{
+	value.KindBool: schemas.TypeBoolean, value.KindNumber: schemas.TypeDecimal, value.KindTime: schemas.TypeTime, value.KindText: schemas.TypeText,
+}
+
+// sameAs makes a match of lang.Same or lang.Holds.
+func sameAs(want value.V, same func(have, want value.V) bool) index.Match {
+	return index.Match{
+		Passes: func(have value.V) bool { return same(have, want) },
+		Hint: func(kind value.Kind) index.Hint {
+			if kind == value.KindText && want.IsScalar() && want.Kind() != kind {
+				return index.Hint{} // many texts spell one number
+			}
+			form, _ := table.Convert(want, scalarTypes[kind])
+			return index.Hint{Way: index.Only, Value: form}
+		},
+	}
+}
+
+// isSet matches the values that have an item: scalars, objects, and lists that aren't empty.
+var isSet = index.Match{
+	Passes: func(v value.V) bool { return !showsNothing(v) },
+	Hint:   func(value.Kind) index.Hint { return index.Hint{Way: index.Rising} },
 }
 
 // CompareBy orders two rows by their values for one sort key.

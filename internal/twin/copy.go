@@ -20,6 +20,7 @@ type Copy struct {
 
 	mu     sync.Mutex
 	state  *overlay
+	dice   *rand.PCG
 	random *rand.Rand
 	// lastWrite is the clock at the latest write, in microseconds.
 	lastWrite int64
@@ -40,8 +41,8 @@ func (p *Program) NewCopy(base *Base, seed uint64) *Copy {
 	if base == nil {
 		base = p.Base(nil, schemas.Order{})
 	}
-	c := &Copy{program: p, seed: seed, state: &overlay{base: base}}
-	c.Reset()
+	c := &Copy{program: p, seed: seed, state: &overlay{base: base, layers: map[*lang.Entity]*layer{}}, dice: rand.NewPCG(seed, 0)}
+	c.random = rand.New(c.dice) // seeded, as ids must repeat from run to run
 	return c
 }
 
@@ -49,8 +50,8 @@ func (p *Program) NewCopy(base *Base, seed uint64) *Copy {
 func (c *Copy) Reset() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.state.layers = map[*lang.Entity]*layer{}
-	c.random = rand.New(rand.NewPCG(c.seed, 0)) // seeded, as ids must repeat from run to run
+	c.state.reset()
+	c.dice.Seed(c.seed, 0)
 	c.lastWrite = 0
 }
 
@@ -61,7 +62,7 @@ func (c *Copy) Changes() []schemas.Change {
 	var changes []schemas.Change
 	for _, e := range c.program.schema.Entities {
 		for _, version := range c.state.layer(e).sorted() {
-			changes = appendChange(changes, e, c.state.base.Record(e, version.ID), version)
+			changes = appendChange(changes, e, c.state.original(e, version), version)
 		}
 	}
 	for i, change := range changes {
@@ -92,14 +93,15 @@ func (c *Copy) Put(entity string, key, record value.V) {
 		return
 	}
 	version := draft(e, nil)
-	for name, v := range record.Members {
-		if f := e.Field(name); f != nil && f.Index >= 0 {
-			version.Values[f.Index], _ = table.Convert(v, f.Type)
+	for i, name := range record.Names() {
+		if f := e.FieldAt(i, name); f != nil && f.Index >= 0 {
+			version.Values[f.Index], _ = table.Convert(record.Items()[i], f.Type)
 		}
 	}
 	setKey(e, version, key)
 	version.gone = record.IsAbsent()
-	c.state.put(e, version)
+	c.state.put(recordID{e, entryKey(e, version.ID)}, version)
+	c.state.layer(e).tidy(e, c.program.counted[e])
 }
 
 func setKey(e *lang.Entity, version *entry, key value.V) {
@@ -156,3 +158,6 @@ func (c *Copy) Batch(entity string) arrow.RecordBatch {
 		return scope.Read(e, records[row], fields[field], false).V
 	})
 }
+
+// Compact does nothing: a copy forgets replaced versions by itself.
+func (c *Copy) Compact() {}

@@ -5,13 +5,49 @@ import (
 	"strings"
 
 	"holdout/internal/table"
+	"holdout/internal/twin/index"
 	"holdout/internal/twin/lang"
 	"holdout/schemas"
 	"holdout/schemas/value"
 )
 
-// rowTest tests the row that a scope holds as `item`.
-type rowTest func(*lang.Scope) bool
+// rowTest passes a row if any of its sources passes any match, or with all each match.
+type rowTest struct {
+	sources  []source
+	matches  []index.Match
+	all, not bool
+}
+
+func (t *rowTest) passes(get func(source int) value.V) bool {
+	for _, m := range t.matches {
+		found := false
+		for i := 0; i < len(t.sources) && !found; i++ {
+			found = m.Passes(get(i))
+		}
+		if found != t.all {
+			return found != t.not
+		}
+	}
+	return t.all != t.not
+}
+
+// narrow is passes for many rows at once. It may change them.
+func (t *rowTest) narrow(rows index.Selection, cells []*index.Cells) index.Selection {
+	var passing index.Selection
+	if t.all {
+		passing = rows.Clone()
+		for _, m := range t.matches {
+			passing = passing.Passing(cells, m)
+		}
+	} else {
+		passing = rows.Passing(cells, t.matches...)
+	}
+	if !t.not {
+		return passing
+	}
+	rows.Drop(passing)
+	return rows
+}
 
 func (x *execution) listKnows(list *schemas.List, name string) bool {
 	return isListControl(list, name) ||
@@ -73,14 +109,13 @@ func Fits(filter *schemas.Filter, v value.V) (wanted []value.V, fits bool) {
 }
 
 // tests gives what the rows of a list must pass for this request.
-func (x *execution) tests(list *schemas.List) ([]rowTest, *stop) {
+func (x *execution) tests(list *schemas.List, e *lang.Entity, query value.V) ([]rowTest, *stop) {
 	var tests []rowTest
 	for i := range list.Where {
 		if x.holds(list.Where[i].When, x.scope) {
-			tests = append(tests, x.test(&list.Where[i], nil, false))
+			tests = append(tests, x.test(e, &list.Where[i], nil, false))
 		}
 	}
-	query := x.listQuery(list)
 	settled := map[string]bool{}
 	for i := range list.Filters {
 		filter := &list.Filters[i]
@@ -92,19 +127,19 @@ func (x *execution) tests(list *schemas.List) ([]rowTest, *stop) {
 		if filter.Test == nil {
 			continue
 		}
-		if s := x.checkWanted(list, filter, wanted); s != nil {
+		if s := x.checkWanted(e, filter, wanted); s != nil {
 			return nil, s
 		}
-		tests = append(tests, x.test(filter.Test, wanted, filter.All))
+		tests = append(tests, x.test(e, filter.Test, wanted, filter.All))
 	}
 	for name, v := range query.Members {
 		if settled[name] || isListControl(list, name) || !x.listKnows(list, name) {
 			continue
 		}
-		if !list.EveryField || x.schema.Entity(list.Entity).Field(name) == nil {
+		if !list.EveryField || e.Field(name) == nil {
 			return nil, uncovered("the value %q of %q is not known", v, name)
 		}
-		test, s := fieldTest(x.schema.Entity(list.Entity), name, v)
+		test, s := fieldTest(e, name, v)
 		if s != nil {
 			return nil, s
 		}
@@ -115,7 +150,7 @@ func (x *execution) tests(list *schemas.List) ([]rowTest, *stop) {
 
 // checkWanted stops a value that can't be one of the field's, such as a word where ids go. It is likely an
 // operator that was never seen, and an empty list would be a made-up answer.
-func (x *execution) checkWanted(list *schemas.List, filter *schemas.Filter, wanted []value.V) *stop {
+func (x *execution) checkWanted(e *lang.Entity, filter *schemas.Filter, wanted []value.V) *stop {
 	if filter.Test.Value != "" || filter.Is != nil || filter.Test.Op == schemas.OpUnset {
 		return nil
 	}
@@ -124,37 +159,58 @@ func (x *execution) checkWanted(list *schemas.List, filter *schemas.Filter, want
 			return uncovered("the value %q of %q is not known", want, filter.Param)
 		}
 	}
-	row := x.scope.With("item", lang.Val{})
-	e := x.schema.Entity(list.Entity)
-	for _, r := range x.scope.State.Records(e) {
-		row.Rebind(lang.Of(e, r))
-		for _, sample := range x.eval(filter.Test.Fields[0], row).Each() {
-			for _, want := range wanted {
-				forms := readAs(want)
-				if forms[sample.Kind()].IsAbsent() && (sample.Kind() != value.KindTime || forms[value.KindNumber].IsAbsent()) {
-					return uncovered("the value %q of %q is not known", want, filter.Param)
-				}
-			}
-			return nil
+	sample := x.sample(e, filter.Test.Fields[0])
+	if sample == nil {
+		return nil
+	}
+	for _, want := range wanted {
+		forms := readAs(want)
+		if forms[sample.Kind()].IsAbsent() && (sample.Kind() != value.KindTime || forms[value.KindNumber].IsAbsent()) {
+			return uncovered("the value %q of %q is not known", want, filter.Param)
 		}
 	}
 	return nil
 }
 
-func (x *execution) test(spec *schemas.Test, wanted []value.V, all bool) rowTest {
-	fields := make([]*lang.Expr, len(spec.Fields))
+// sample gives the first item of an expression on the first record for which it has any, or nil.
+func (x *execution) sample(e *lang.Entity, expr schemas.Expr) *lang.Val {
+	const tried = 16 // before the index is asked
+	row := x.scope.With("item", lang.Val{})
+	firstOf := func(rows listRows, most int) *lang.Val {
+		for place, r := range inOrder(rows) {
+			row.Rebind(lang.Of(e, r))
+			if items := x.eval(expr, row).Each(); len(items) > 0 {
+				return &items[0]
+			}
+			if place+1 == most {
+				break
+			}
+		}
+		return nil
+	}
+	if found := firstOf(x.find(&query{entity: e}), tried); found != nil {
+		return found
+	}
+	set := rowTest{sources: []source{x.sourceOf(e, expr)}, matches: []index.Match{isSet}}
+	return firstOf(x.find(&query{entity: e, tests: []rowTest{set}}), 1)
+}
+
+func (x *execution) test(e *lang.Entity, spec *schemas.Test, wanted []value.V, all bool) rowTest {
+	test := newTest(spec, wanted, x.eval(spec.Value, x.scope), all)
 	for i, field := range spec.Fields {
-		fields[i] = x.exprs[field]
+		test.sources[i] = x.sourceOf(e, field)
 	}
-	passes := RowTest(spec, wanted, x.eval(spec.Value, x.scope), all)
-	return func(row *lang.Scope) bool {
-		return passes(func(field int) value.V { return fields[field].Eval(row).V })
-	}
+	return test
 }
 
 // RowTest makes a test of a row, whose values for the test's fields get supplies. The values wanted are
 // the parameter's, or fixed if the test has a value of its own.
 func RowTest(spec *schemas.Test, wanted []value.V, fixed lang.Val, all bool) func(get func(field int) value.V) bool {
+	test := newTest(spec, wanted, fixed, all)
+	return test.passes
+}
+
+func newTest(spec *schemas.Test, wanted []value.V, fixed lang.Val, all bool) rowTest {
 	if spec.Value != "" {
 		wanted = nil
 		for _, item := range fixed.Each() {
@@ -164,40 +220,26 @@ func RowTest(spec *schemas.Test, wanted []value.V, fixed lang.Val, all bool) fun
 	if spec.Op == schemas.OpUnset {
 		wanted = []value.V{value.Null()}
 	}
-	compares := make([]func(value.V) bool, len(wanted))
-	for i, want := range wanted {
-		compares[i] = comparison(spec.Op, want)
+	test := rowTest{sources: make([]source, len(spec.Fields)), all: all, not: spec.Not}
+	for _, want := range wanted {
+		test.matches = append(test.matches, comparison(spec.Op, want))
 	}
-	return func(get func(int) value.V) bool {
-		for _, passes := range compares {
-			found := false
-			for field := 0; field < len(spec.Fields) && !found; field++ {
-				found = passes(get(field))
-			}
-			if found != all {
-				return found != spec.Not
-			}
-		}
-		return all != spec.Not
-	}
+	return test
 }
 
 // fieldTest is the standard API's filter: equal to any of the values, where an empty one means unset.
 func fieldTest(e *lang.Entity, name string, v value.V) (rowTest, *stop) {
 	f := e.Field(name)
-	var wanted []value.V
+	test := rowTest{sources: []source{{field: f}}}
 	for _, item := range lang.Plain(v).Each() {
 		want, ok := table.Convert(item.V, f.Type)
 		switch {
 		case item.String() == "":
-			wanted = append(wanted, value.Null())
+			test.matches = append(test.matches, sameAs(value.Null(), lang.Holds))
 		case !ok:
-			return nil, invalid("%q must be of the type %s, and %q is not", name, f.Type, item.V)
+			return test, invalid("%q must be of the type %s, and %q is not", name, f.Type, item.V)
 		}
-		wanted = append(wanted, want)
+		test.matches = append(test.matches, sameAs(want, lang.Holds))
 	}
-	return func(row *lang.Scope) bool {
-		have := row.Read(e, row.Var("item").Rec, f, false).V
-		return slices.ContainsFunc(wanted, func(want value.V) bool { return lang.Holds(have, want) })
-	}, nil
+	return test, nil
 }

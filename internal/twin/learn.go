@@ -18,7 +18,7 @@ func (c *Copy) Learn(event *schemas.Event) []schemas.Change {
 		x := c.begin(value.Micros(event.Time))
 		x.learning = true
 		x.learnRow(event)
-		return x.tx.commit()
+		return x.commit()
 	}
 	request, response := &event.Call.Request, &event.Call.Response
 	x := c.begin(c.clock(request, value.Micros(event.Time).Time().Add(event.Call.Took/2)))
@@ -43,7 +43,7 @@ func (c *Copy) Learn(event *schemas.Event) []schemas.Change {
 	if op.List != nil && op.List.From != "" && op.Answer.Body != nil {
 		x.absorbMembers(op.List, x.sightings(nil, op.Answer.Body, response.Body, ""))
 	}
-	return x.tx.commit()
+	return x.commit()
 }
 
 // absorbMembers adds a page's rows to the stored list that they come from. A page can't show who has left.

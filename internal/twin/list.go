@@ -2,7 +2,6 @@ package twin
 
 import (
 	"net/http"
-	"slices"
 	"strconv"
 
 	"holdout/internal/twin/lang"
@@ -71,58 +70,40 @@ func PageScope(s *lang.Scope, rows lang.Val, w Window, total int) *lang.Scope {
 }
 
 func (x *execution) list(list *schemas.List) *stop {
-	e := x.schema.Entity(list.Entity)
-	rows, s := x.selectRows(list, e)
+	e, params := x.schema.Entity(list.Entity), x.listQuery(list)
+	q := &query{entity: e, from: list.From}
+	var s *stop
+	if q.tests, s = x.tests(list, e, params); s != nil {
+		return s
+	}
+	if q.order, s = x.order(list, e, params); s != nil {
+		return s
+	}
+	if list.Paging.Cursor != "" && !lang.Blank(params.Get(list.Paging.Cursor)) {
+		q.cursor = []source{x.sourceOf(e, list.Paging.CursorOf)}
+	}
+	rows := x.find(q)
+	w, s := x.window(list, params, rows.count())
+	if s == nil && q.cursor != nil {
+		w.Offset, s = x.afterCursor(&list.Paging, q, rows, params.Get(list.Paging.Cursor))
+	}
 	if s != nil {
 		return s
 	}
-	if s := x.sortRows(list, e, rows); s != nil {
-		return s
-	}
-	w, s := x.window(list, e, rows)
-	if s != nil {
-		return s
-	}
-	from, to := w.Bounds(len(rows))
+	from, to := w.Bounds(rows.count())
 	if proven := list.Paging.ProvenSize; proven > 0 && w.Size < 0 && to-from > proven {
 		return uncovered("the size of a page without %q is not known", list.Paging.Size)
 	}
-	keys := keysOf(rows[from:to])
-	cursor := value.Null()
+	page, cursor := rows.window(from, to), value.Null()
 	if list.Paging.Cursor != "" && to > from {
-		cursor = x.cursorOf(&list.Paging, e, rows, to)
+		cursor = x.cursorOf(&list.Paging, e, page[len(page)-1], to)
 	}
-	x.scope = PageScope(x.scope, lang.Val{V: value.List(keys...), To: e.Self}, w, len(rows)).With("cursor", lang.Plain(cursor))
+	x.scope = PageScope(x.scope, lang.Val{V: value.List(keysOf(page)...), To: e.Self}, w, rows.count()).With("cursor", lang.Plain(cursor))
 	return nil
 }
 
-func (x *execution) selectRows(list *schemas.List, e *lang.Entity) ([]lang.Record, *stop) {
-	tests, s := x.tests(list)
-	if s != nil {
-		return nil, s
-	}
-	var candidates []lang.Record
-	if list.From == "" {
-		candidates = x.scope.State.Records(e)
-	}
-	for _, item := range x.eval(list.From, x.scope).Each() {
-		if r := x.scope.State.Record(e, x.scope.As(item, e.Self)); r != nil {
-			candidates = append(candidates, r)
-		}
-	}
-	var rows []lang.Record
-	row := x.scope.Steady().With("item", lang.Val{})
-	for _, r := range candidates {
-		row.Rebind(lang.Of(e, r))
-		if !slices.ContainsFunc(tests, func(passes rowTest) bool { return !passes(row) }) {
-			rows = append(rows, r)
-		}
-	}
-	return rows, nil
-}
-
-func (x *execution) window(list *schemas.List, e *lang.Entity, rows []lang.Record) (Window, *stop) {
-	paging, query := &list.Paging, x.listQuery(list)
+func (x *execution) window(list *schemas.List, query value.V, total int) (Window, *stop) {
+	paging := &list.Paging
 	w, faulty := WindowOf(paging, query)
 	asked, _ := strconv.Atoi(query.Get(paging.Size).String())
 	switch {
@@ -132,35 +113,48 @@ func (x *execution) window(list *schemas.List, e *lang.Entity, rows []lang.Recor
 		return w, invalid("%s must be a whole number, 0 or more", faulty)
 	case w.Size == 0 && x.recorded():
 		return w, uncovered("what a %s of 0 means is not known", paging.Size)
-	case w.Size < 0 && w.Offset == 0 && (w.Page > 1 || w.Page == 1 && paging.FromZero) && len(rows) > 0:
+	case w.Size < 0 && w.Offset == 0 && (w.Page > 1 || w.Page == 1 && paging.FromZero) && total > 0:
 		return w, uncovered("where page %d starts is not known, as the size of a page is not", w.Page)
 	case list.EveryField && paging.MaxSize > 0 && asked > paging.MaxSize:
 		return w, invalid("%s goes up to %d", paging.Size, paging.MaxSize)
 	}
-	cursor := query.Get(paging.Cursor)
-	if paging.Cursor == "" || lang.Blank(cursor) {
-		return w, nil
-	}
-	for position := 1; position <= len(rows); position++ {
-		if lang.Same(x.cursorOf(paging, e, rows, position), cursor) {
-			w.Offset = position
-			return w, nil
-		}
-	}
-	if w.Offset = x.describedRow(e, rows, cursor) + 1; paging.Opaque && w.Offset > 0 {
-		return w, nil
-	}
-	return w, uncovered("the cursor in %s leads to no row of this list", paging.Cursor)
+	return w, nil
 }
 
-func (x *execution) cursorOf(paging *schemas.Paging, e *lang.Entity, rows []lang.Record, position int) value.V {
-	s := x.scope.With("item", lang.Of(e, rows[position-1])).With("position", lang.Plain(value.Int(int64(position))))
+// afterCursor gives the number of rows up to and including the one that a cursor names.
+func (x *execution) afterCursor(paging *schemas.Paging, q *query, rows listRows, cursor value.V) (int, *stop) {
+	place := x.namedRow(paging, q, rows, cursor)
+	if place < 0 && paging.Opaque {
+		place = x.describedRow(q.entity, rows, cursor)
+	}
+	if place < 0 {
+		return 0, uncovered("the cursor in %s leads to no row of this list", paging.Cursor)
+	}
+	return place + 1, nil
+}
+
+func (x *execution) namedRow(paging *schemas.Paging, q *query, rows listRows, cursor value.V) int {
+	if indexed, ok := rows.(*indexedRows); ok {
+		if place, ok := indexed.first(q.cursor[0], sameAs(cursor, lang.Same)); ok {
+			return place
+		}
+	}
+	for place, r := range inOrder(rows) {
+		if lang.Same(x.cursorOf(paging, q.entity, r, place+1), cursor) {
+			return place
+		}
+	}
+	return -1
+}
+
+func (x *execution) cursorOf(paging *schemas.Paging, e *lang.Entity, r lang.Record, position int) value.V {
+	s := x.scope.With("item", lang.Of(e, r)).With("position", lang.Plain(value.Int(int64(position))))
 	return x.eval(paging.CursorOf, s).V
 }
 
 // describedRow reads a cursor of the real system's that is encoded JSON with some fields of a row. It gives
 // the row that has them, or -1. The copy's stamps are not quite the real ones, so the nearest counts.
-func (x *execution) describedRow(e *lang.Entity, rows []lang.Record, cursor value.V) int {
+func (x *execution) describedRow(e *lang.Entity, rows listRows, cursor value.V) int {
 	document, _ := value.ParseJSON([]byte(lang.FromBase64(cursor).String()))
 	described := map[*lang.Field]value.V{}
 	for _, object := range append([]value.V{document}, document.Items()...) {
@@ -171,7 +165,7 @@ func (x *execution) describedRow(e *lang.Entity, rows []lang.Record, cursor valu
 		}
 	}
 	best, nearest := -1, int64(stampSlack)
-	for i, r := range rows {
+	for i, r := range rows.window(0, rows.count()) {
 		var distance int64
 		for f, want := range described {
 			have := x.scope.Read(e, r, f, false).V

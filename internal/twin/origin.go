@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"holdout/internal/twin/index"
 	"holdout/schemas"
 	"holdout/schemas/value"
 )
@@ -90,6 +91,11 @@ func originLength(text, origin string) int {
 
 // endsHost tells an origin from the start of a longer one, such as another port.
 func endsHost(rest string) bool {
-	rest = lowerASCII(strings.TrimLeft(rest[:min(len(rest), 8)], ".:"))
+	rest = index.LowerASCII.Apply(strings.TrimLeft(rest[:min(len(rest), 8)], ".:"))
 	return rest == "" || !strings.ContainsAny(rest[:1], "abcdefghijklmnopqrstuvwxyz0123456789-_")
+}
+
+// Rehost puts an origin in place of the recorded system's in a body that the copy did not make itself.
+func Rehost(model *schemas.Model, body value.V, origin string) value.V {
+	return replaceOrigins(body, model.Origins, origin)
 }

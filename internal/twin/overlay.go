@@ -12,69 +12,56 @@ import (
 type overlay struct {
 	base   *Base
 	layers map[*lang.Entity]*layer
-}
-
-type layer struct {
-	entries map[string]*entry
-	// written lists every write in order, so that indexes can catch up when they are next needed.
-	written []*entry
-	indexes map[*lang.Field]*follower[[]value.V]
-	highest map[lang.Series]*follower[int64]
-	// live is all records, until the next write.
-	live []lang.Record
-}
-
-// entry is one version of a record. A record that is gone keeps its last values.
-type entry struct {
-	lang.Row
-	gone       bool
-	mergedInto value.V
-	// guessed marks a record whose key the copy chose while learning, and the real system has yet to show.
-	guessed bool
-}
-
-type follower[T any] struct {
-	seen  int
-	byKey map[string]T
-}
-
-func follow[K comparable, T any](l *layer, followers map[K]*follower[T], key K, take func(*entry, map[string]T)) map[string]T {
-	f := followers[key]
-	if f == nil {
-		f = &follower[T]{byKey: map[string]T{}}
-		followers[key] = f
-	}
-	for ; f.seen < len(l.written); f.seen++ {
-		take(l.written[f.seen], f.byKey)
-	}
-	return f.byKey
+	// listings has those of the entities that have been listed. Each is told of every write.
+	listings map[*lang.Entity]*listing
 }
 
 func (o *overlay) layer(e *lang.Entity) *layer {
 	l := o.layers[e]
 	if l == nil {
-		l = &layer{
-			entries: map[string]*entry{},
-			indexes: map[*lang.Field]*follower[[]value.V]{},
-			highest: map[lang.Series]*follower[int64]{},
-		}
+		l = &layer{entries: map[string]*entry{}}
 		o.layers[e] = l
 	}
 	return l
 }
 
+// reset costs the same however much has been written.
+func (o *overlay) reset() {
+	const reused = 8 // up to so many entries, emptying a map is cheaper than making one
+	for _, l := range o.layers {
+		if len(l.written) > reused {
+			*l = layer{entries: map[string]*entry{}}
+		} else {
+			clear(l.entries)
+			*l = layer{entries: l.entries, written: l.written[:0]}
+		}
+	}
+	o.listings = nil
+}
+
+// entryKey names a record however its key is spelled.
+func entryKey(e *lang.Entity, key value.V) string { return typedKey(e, key).Key() }
+
 func (o *overlay) entry(e *lang.Entity, key value.V) *entry {
 	if l := o.layers[e]; l != nil && len(l.entries) > 0 {
-		return l.entries[typedKey(e, key).Key()]
+		return l.entries[entryKey(e, key)]
 	}
 	return nil
 }
 
-func (o *overlay) put(e *lang.Entity, version *entry) {
-	l := o.layer(e)
-	l.entries[typedKey(e, version.ID).Key()] = version
+func (o *overlay) put(id recordID, version *entry) {
+	l := o.layer(id.entity)
+	l.entries[id.key] = version
 	l.written = append(l.written, version)
-	l.live = nil
+	o.changed(id, version.ID)
+}
+
+// changed is called whenever a record gets another version, or an earlier one back.
+func (o *overlay) changed(id recordID, key value.V) {
+	o.layers[id.entity].live = nil
+	for _, l := range o.listings {
+		l.pending[id] = key
+	}
 }
 
 // Record implements lang.State.
@@ -91,6 +78,15 @@ func (o *overlay) resolve(e *lang.Entity, key value.V, version *entry) lang.Reco
 	default:
 		return version
 	}
+}
+
+// original gives the base's version of a record, or nil.
+func (o *overlay) original(e *lang.Entity, version *entry) lang.Record {
+	// While learning, a record may move to another key.
+	if r := version.original; r != nil && r.Key().Equal(version.ID) {
+		return r
+	}
+	return o.base.Record(e, version.ID)
 }
 
 // wasDeleted reports whether the record is known to have existed and to be gone.
@@ -138,17 +134,32 @@ func (o *overlay) Candidates(e *lang.Entity, f *lang.Field, v value.V) []value.V
 		return keysOf(o.Records(e))
 	}
 	l := o.layer(e)
-	index := follow(l, l.indexes, f, func(version *entry, index map[string][]value.V) {
-		scope := lang.NewScope(&lang.World{Schema: o.base.schema, State: o, Before: o})
-		lang.Index(index, scope.Read(e, version, f, false).V, version.ID)
+	index := follow(l, &l.indexes, f, func(version *entry, index map[string][]value.V) {
+		if !version.gone {
+			lang.Index(index, localValue(o.base.schema, e, version, f), version.ID)
+		}
 	})
 	return slices.Concat(o.base.Candidates(e, f, v), index[indexKey(f, v)])
+}
+
+// localValue reads a field that depends on no other record.
+func localValue(schema *lang.Schema, e *lang.Entity, r lang.Record, f *lang.Field) value.V {
+	if f.Index >= 0 {
+		return r.Stored(f)
+	}
+	return lang.NewScope(&lang.World{Schema: schema}).Read(e, r, f, false).V
 }
 
 // Highest implements lang.State.
 func (o *overlay) Highest(series lang.Series, scope value.V) int64 {
 	l := o.layer(series.Entity)
-	highest := follow(l, l.highest, series, func(version *entry, highest map[string]int64) { series.Note(version, highest) })
+	highest := follow(l, &l.highest, series, func(version *entry, highest map[string]int64) {
+		if key := version.ID; version.Values == nil {
+			version = draft(series.Entity, nil)
+			setKey(series.Entity, version, key)
+		}
+		series.Note(version, highest)
+	})
 	return max(o.base.Highest(series, scope), highest[scope.Key()])
 }
 

@@ -4,6 +4,7 @@ package twin
 
 import (
 	"errors"
+	"maps"
 	"slices"
 
 	"holdout/internal/twin/lang"
@@ -22,6 +23,10 @@ type Program struct {
 	callers    map[string]*schemas.Caller
 	// lookups has, for each function rule, the result for the key of each list of inputs.
 	lookups map[*schemas.Rule]map[string]value.V
+	// counted has the fields, besides keys, that the model's series count in or are told apart by.
+	counted map[*lang.Entity][]*lang.Field
+	// scanOnly does without the indexes of lists, for tests to compare.
+	scanOnly bool
 }
 
 type operation struct {
@@ -63,6 +68,7 @@ func Compile(model *schemas.Model) (*Program, error) {
 	if len(c.faults) > 0 {
 		return nil, errors.Join(c.faults...)
 	}
+	p.counted = p.schema.Counted(slices.Collect(maps.Values(p.exprs)))
 	slices.SortStableFunc(p.operations, func(a, b *operation) int { return CompareRoutes(a.route, b.route) })
 	return p, nil
 }

@@ -84,9 +84,16 @@ func namedOrder(sort *schemas.Sort, text string, other func(word string) []schem
 	return find(word), reversed
 }
 
-func (x *execution) sortRows(list *schemas.List, e *lang.Entity, rows []lang.Record) *stop {
+// sortKey is a key of an order, with the source of its values.
+type sortKey struct {
+	schemas.SortKey
+	source source
+}
+
+// order gives the order that a request asks for.
+func (x *execution) order(list *schemas.List, e *lang.Entity, query value.V) ([]sortKey, *stop) {
 	fields := map[schemas.Expr]*lang.Field{}
-	keys, unknown := SortKeys(&list.Sort, x.listQuery(list), func(word string) []schemas.SortKey {
+	keys, unknown := SortKeys(&list.Sort, query, func(word string) []schemas.SortKey {
 		if !list.EveryField || e.Field(word) == nil {
 			return nil
 		}
@@ -95,36 +102,43 @@ func (x *execution) sortRows(list *schemas.List, e *lang.Entity, rows []lang.Rec
 		return []schemas.SortKey{{By: by, Nulls: "last"}}
 	})
 	if unknown != "" {
-		return x.unknown("the order %q is not known", strings.TrimSpace(unknown))
+		return nil, x.unknown("the order %q is not known", strings.TrimSpace(unknown))
 	}
+	order := make([]sortKey, len(keys))
+	for i, key := range keys {
+		if order[i] = (sortKey{key, source{field: fields[key.By]}}); order[i].source.field == nil {
+			order[i].source = x.sourceOf(e, key.By)
+		}
+	}
+	return order, nil
+}
+
+// sorted reads every row's values.
+func (x *execution) sorted(q *query, rows []lang.Record) plainRows {
+	keys := q.order
 	if len(keys) == 0 {
-		return nil
+		return rows
 	}
 	values := make([]value.V, 0, len(rows)*len(keys))
 	places := make([]int, len(rows))
-	row := x.scope.With("item", lang.Val{})
+	row := x.scope.Steady().With("item", lang.Val{})
 	for i, r := range rows {
 		places[i] = i
-		row.Rebind(lang.Of(e, r))
 		for _, key := range keys {
-			if f := fields[key.By]; f != nil {
-				values = append(values, row.Read(e, r, f, false).V)
-			} else {
-				values = append(values, x.eval(key.By, row).V)
-			}
+			values = append(values, key.source.of(q.entity, row, r))
 		}
 	}
 	slices.SortFunc(places, func(a, b int) int {
 		for k, key := range keys {
-			if order := CompareBy(key, values[a*len(keys)+k], values[b*len(keys)+k]); order != 0 {
+			if order := CompareBy(key.SortKey, values[a*len(keys)+k], values[b*len(keys)+k]); order != 0 {
 				return order
 			}
 		}
 		return a - b
 	})
-	unsorted := slices.Clone(rows)
+	sorted := make(plainRows, len(rows))
 	for i, place := range places {
-		rows[i] = unsorted[place]
+		sorted[i] = rows[place]
 	}
-	return nil
+	return sorted
 }

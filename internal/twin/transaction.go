@@ -11,10 +11,9 @@ import (
 // transaction is the writes of one call. As a lang.State it is the state before them.
 type transaction struct {
 	*overlay
-	replaced map[recordID]*entry
-	touched  []touch
-	// written is the length of each touched layer's list of writes before the call.
-	written map[*lang.Entity]int
+	touched []touch
+	// places has each record's place in touched, once there are too many to go through.
+	places map[recordID]int
 }
 
 type recordID struct {
@@ -22,62 +21,74 @@ type recordID struct {
 	key    string
 }
 
+// touch is the first write to a record in a call.
 type touch struct {
-	entity *lang.Entity
-	key    value.V
+	id       recordID
+	key      value.V
+	replaced *entry
+	// written is how many writes the record's layer had before.
+	written int
+}
+
+const fewTouches = 8
+
+func (t *transaction) find(id recordID) *touch {
+	if t.places == nil {
+		if at := slices.IndexFunc(t.touched, func(touched touch) bool { return touched.id == id }); at >= 0 {
+			return &t.touched[at]
+		}
+	} else if at, ok := t.places[id]; ok {
+		return &t.touched[at]
+	}
+	return nil
 }
 
 func (t *transaction) put(e *lang.Entity, version *entry) {
-	if t.replaced == nil {
-		t.replaced, t.written = map[recordID]*entry{}, map[*lang.Entity]int{}
+	id := recordID{e, entryKey(e, version.ID)}
+	if l := t.layer(e); t.find(id) == nil {
+		t.touched = append(t.touched, touch{id, version.ID, l.entries[id.key], len(l.written)})
+		if t.places == nil && len(t.touched) > fewTouches {
+			t.places = map[recordID]int{}
+		}
+		for at := len(t.places); t.places != nil && at < len(t.touched); at++ {
+			t.places[t.touched[at].id] = at
+		}
 	}
-	if _, noted := t.written[e]; !noted {
-		t.written[e] = len(t.layer(e).written)
-	}
-	id := recordID{e, typedKey(e, version.ID).Key()}
-	if _, noted := t.replaced[id]; !noted {
-		t.replaced[id] = t.entry(e, version.ID)
-		t.touched = append(t.touched, touch{e, version.ID})
-	}
-	t.overlay.put(e, version)
+	t.overlay.put(id, version)
 }
 
 func (t *transaction) rollBack() {
-	for id, version := range t.replaced {
-		if l := t.layers[id.entity]; version == nil {
-			delete(l.entries, id.key)
+	for _, touched := range slices.Backward(t.touched) {
+		l := t.layers[touched.id.entity]
+		if touched.replaced == nil {
+			delete(l.entries, touched.id.key)
 		} else {
-			l.entries[id.key] = version
+			l.entries[touched.id.key] = touched.replaced
 		}
+		l.truncate(touched.written)
+		t.changed(touched.id, touched.key)
 	}
-	for e, length := range t.written {
-		l := t.layers[e]
-		l.written, l.live = l.written[:length], nil
-		clear(l.indexes)
-		clear(l.highest)
-	}
-	t.replaced, t.touched, t.written = nil, nil, nil
+	t.touched, t.places = nil, nil
 }
 
 // Record implements lang.State.
 func (t *transaction) Record(e *lang.Entity, key value.V) lang.Record {
-	if version, noted := t.replaced[recordID{e, typedKey(e, key).Key()}]; noted {
-		return t.resolve(e, key, version)
+	if touched := t.find(recordID{e, entryKey(e, key)}); touched != nil {
+		return t.resolve(e, key, touched.replaced)
 	}
 	return t.overlay.Record(e, key)
 }
 
 // Records implements lang.State.
 func (t *transaction) Records(e *lang.Entity) []lang.Record {
-	if _, written := t.written[e]; !written {
+	if !slices.ContainsFunc(t.touched, func(touched touch) bool { return touched.id.entity == e }) {
 		return t.overlay.Records(e)
 	}
 	records := slices.DeleteFunc(slices.Clone(t.overlay.Records(e)), func(r lang.Record) bool {
-		_, replaced := t.replaced[recordID{e, r.Key().Key()}]
-		return replaced
+		return t.find(recordID{e, r.Key().Key()}) != nil
 	})
 	for _, touched := range t.touched {
-		if r := t.Record(e, touched.key); r != nil && touched.entity == e {
+		if r := t.Record(e, touched.key); r != nil && touched.id.entity == e {
 			records = append(records, r)
 		}
 	}
@@ -94,12 +105,27 @@ func (t *transaction) Candidates(e *lang.Entity, f *lang.Field, v value.V) []val
 }
 
 // commit ends the call and lists what it has done, in order.
-func (t *transaction) commit() []schemas.Change {
+func (x *execution) commit() []schemas.Change {
 	var changes []schemas.Change
+	t := &x.tx
 	for _, touched := range t.touched {
-		changes = appendChange(changes, touched.entity, t.Record(touched.entity, touched.key), t.entry(touched.entity, touched.key))
+		e := touched.id.entity
+		after := t.layers[e].entries[touched.id.key]
+		var before lang.Record
+		if touched.replaced == nil {
+			before = t.original(e, after)
+		} else {
+			before = t.resolve(e, touched.key, touched.replaced)
+		}
+		changes = appendChange(changes, e, before, after)
+		if after.gone && len(x.counted[e]) == 0 {
+			after.Values = nil
+		}
 	}
-	t.replaced, t.touched, t.written = nil, nil, nil
+	for _, touched := range t.touched {
+		t.layers[touched.id.entity].tidy(touched.id.entity, x.counted[touched.id.entity])
+	}
+	t.touched, t.places = nil, nil
 	return changes
 }
 
@@ -114,8 +140,11 @@ func appendChange(changes []schemas.Change, e *lang.Entity, before lang.Record, 
 	return append(changes, change)
 }
 
-// object gives a record's stored fields, or absent for no record.
+// object gives the stored fields of a record that is no longer being written, or absent for no record.
 func object(e *lang.Entity, r lang.Record) value.V {
+	if version, ok := r.(*entry); ok {
+		return value.Object(e.Stored, version.Values)
+	}
 	if r == nil {
 		return value.Absent()
 	}
@@ -128,8 +157,8 @@ func valuesOf(e *lang.Entity, r lang.Record) []value.V {
 	}
 	values := make([]value.V, len(e.Stored))
 	if r != nil {
-		for i, name := range e.Stored {
-			values[i] = r.Stored(e.Field(name))
+		for i, f := range e.StoredFields {
+			values[i] = r.Stored(f)
 		}
 	}
 	return values
@@ -138,11 +167,11 @@ func valuesOf(e *lang.Entity, r lang.Record) []value.V {
 // draft starts a new version of a record, or of a new one if r is nil.
 func draft(e *lang.Entity, r lang.Record) *entry {
 	version := &entry{Row: lang.Row{Values: valuesOf(e, r)}}
-	if r != nil {
-		version.ID = r.Key()
-	}
-	if old, ok := r.(*entry); ok {
-		version.guessed = old.guessed
+	switch old := r.(type) {
+	case *entry:
+		version.ID, version.original, version.guessed = old.ID, old.original, old.guessed
+	case *baseRecord:
+		version.ID, version.original = old.Key(), old
 	}
 	return version
 }

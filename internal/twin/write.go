@@ -66,13 +66,17 @@ func (x *execution) merge(e *lang.Entity, r lang.Record, into value.V) *stop {
 
 // remove deletes a record, and those that the model deletes along with it.
 func (x *execution) remove(e *lang.Entity, r lang.Record, mergedInto value.V) {
-	var dependents []touch
+	type dependent struct {
+		entity *lang.Entity
+		key    value.V
+	}
+	var dependents []dependent
 	for _, other := range x.schema.Entities {
 		for i := range other.Fields {
 			if spec := &other.Fields[i]; spec.Cascade && spec.Ref == e.Name {
 				f := other.Field(spec.Name)
 				for _, child := range x.scope.Where(other, f, x.scope.As(lang.Of(e, r), f.To), false) {
-					dependents = append(dependents, touch{other, child.Key()})
+					dependents = append(dependents, dependent{other, child.Key()})
 				}
 			}
 		}
@@ -194,7 +198,7 @@ func (x *execution) assignGiven(e *lang.Entity, version *entry, given value.V, c
 		return x.unknown("the fields of %s must be a JSON object", e.Name)
 	}
 	for i := 0; created && i < len(e.Stored); i++ {
-		if !e.Field(e.Stored[i]).Optional {
+		if !e.StoredFields[i].Optional {
 			version.Values[i] = value.Null()
 		}
 	}

@@ -98,8 +98,12 @@ func fields(s *Scope, a []Val) Val {
 	}
 	e := a[0].To.Entity
 	items := make([]value.V, len(e.Shown))
-	for i, name := range e.Shown {
-		items[i] = s.Read(e, r, e.Field(name), a[0].Past).V
+	for i, f := range e.shown {
+		if f.Index >= 0 {
+			items[i] = r.Stored(f)
+		} else {
+			items[i] = s.Read(e, r, f, a[0].Past).V
+		}
 	}
 	return Plain(value.Object(e.Shown, items))
 }
@@ -125,7 +129,5 @@ func changed(s *Scope, a []Val) Val {
 		return truth(slices.ContainsFunc(a[1].Each(), func(name Val) bool { return differs(name.String()) }))
 	}
 	e := a[0].To.Entity
-	return truth(slices.ContainsFunc(e.Stored, func(name string) bool {
-		return e.Field(name).Role == schemas.RoleWritable && differs(name)
-	}))
+	return truth(slices.ContainsFunc(e.StoredFields, func(f *Field) bool { return f.Role == schemas.RoleWritable && differs(f.Name) }))
 }

@@ -11,6 +11,7 @@ import (
 type Schema struct {
 	Entities []*Entity
 	byName   map[string]*Entity
+	impure   bool
 }
 
 // Entity is a kind of record.
@@ -18,7 +19,9 @@ type Entity struct {
 	*schemas.Entity
 	// Stored names the fields that a record holds; Shown names the computed ones too.
 	Stored, Shown []string
-	KeyFields     []*Field
+	// StoredFields follows Stored. Masked has the fields that are hidden at some moment.
+	KeyFields, StoredFields, Masked []*Field
+	shown                           []*Field
 	// Self leads from a key to its record.
 	Self   *Link
 	fields map[string]*Field
@@ -51,6 +54,7 @@ func NewSchema(entities []schemas.Entity) *Schema {
 	}
 	for _, e := range s.Entities {
 		for _, f := range e.fields {
+			s.impure = s.impure || f.computed != nil && f.computed.calls(impure)
 			if target := s.byName[f.Ref]; target != nil {
 				f.To = target.Self
 				if by := target.Field(f.By); by != nil && f.By != "" {
@@ -69,10 +73,13 @@ func newEntity(entity *schemas.Entity) *Entity {
 		f := &Field{Field: &entity.Fields[i], Index: -1}
 		if f.Stored() {
 			f.Index = len(e.Stored)
-			e.Stored = append(e.Stored, f.Name)
+			e.Stored, e.StoredFields = append(e.Stored, f.Name), append(e.StoredFields, f)
 		}
 		if len(f.Children) == 0 {
-			e.Shown = append(e.Shown, f.Name)
+			e.Shown, e.shown = append(e.Shown, f.Name), append(e.shown, f)
+		}
+		if f.Hidden || len(f.HiddenUntil) > 0 {
+			e.Masked = append(e.Masked, f)
 		}
 		if f.Computed != "" {
 			f.computed, _ = Compile(f.Computed)
@@ -96,17 +103,28 @@ func (s *Schema) Entity(name string) *Entity { return s.byName[name] }
 // Field finds a field by name, or gives nil.
 func (e *Entity) Field(name string) *Field { return e.fields[name] }
 
+// FieldAt is Field, and quicker for a name that stands at that place in Stored.
+func (e *Entity) FieldAt(place int, name string) *Field {
+	if place < len(e.Stored) && e.Stored[place] == name {
+		return e.StoredFields[place]
+	}
+	return e.fields[name]
+}
+
 // KeyOf gives the key of a record whose fields get supplies: a scalar, or a list if it is composite.
 // It is absent if a part is missing.
 func (e *Entity) KeyOf(get func(*Field) value.V) value.V {
+	if len(e.KeyFields) == 1 {
+		if key := get(e.KeyFields[0]); !key.IsNil() {
+			return key
+		}
+		return value.Absent()
+	}
 	parts := make([]value.V, len(e.KeyFields))
 	for i, f := range e.KeyFields {
 		if parts[i] = get(f); parts[i].IsNil() {
 			return value.Absent()
 		}
-	}
-	if len(parts) == 1 {
-		return parts[0]
 	}
 	return value.List(parts...)
 }
@@ -143,18 +161,25 @@ type State interface {
 	Highest(series Series, scope value.V) int64
 }
 
-// Index files a record's key under a value of one of its fields, and under each item if that is a list.
+// Index files a record's key under the IndexKeys of one of its values.
 func Index(index map[string][]value.V, v, key value.V) {
-	if v.IsNil() {
-		return
-	}
-	under := []value.V{v}
-	if v.Kind() == value.KindList {
-		under = append(under, v.Items()...)
-	}
-	for _, item := range under {
-		if keys := index[item.Key()]; len(keys) == 0 || !keys[len(keys)-1].Equal(key) {
-			index[item.Key()] = append(keys, key)
+	for _, under := range IndexKeys(v) {
+		if keys := index[under]; len(keys) == 0 || !keys[len(keys)-1].Equal(key) {
+			index[under] = append(keys, key)
 		}
 	}
+}
+
+// IndexKeys gives the key of a value that is set, and of each item if it is a list.
+func IndexKeys(v value.V) []string {
+	if v.IsNil() {
+		return nil
+	}
+	keys := []string{v.Key()}
+	if v.Kind() == value.KindList {
+		for _, item := range v.Items() {
+			keys = append(keys, item.Key())
+		}
+	}
+	return keys
 }
