@@ -1,10 +1,12 @@
 package front
 
 import (
+	"cmp"
 	"encoding/json"
 	"io"
 	"net/http"
-	"slices"
+	"strconv"
+	"time"
 
 	"holdout/internal/openapi"
 	"holdout/schemas"
@@ -23,7 +25,7 @@ func (f *Front) Control(origin string) http.Handler {
 	handle("GET /clock", f.readClock)
 	handle("PUT /clock", f.holdClock)
 	handle("POST /reset", f.reset)
-	handle("GET /journal", f.readJournal)
+	mux.HandleFunc("GET /journal", f.sendJournal)
 	handle("GET "+documentPath, func(*http.Request) schemas.Response { return describe(f.model, origin) })
 	// A web page must not be able to reset the copy through its visitor's browser.
 	return http.NewCrossOriginProtection().Handler(mux)
@@ -57,15 +59,37 @@ func (f *Front) reset(r *http.Request) schemas.Response {
 	return f.readClock(r)
 }
 
-func (f *Front) readJournal(*http.Request) schemas.Response {
-	f.mu.Lock()
-	journal := slices.Clip(f.journal)
-	f.mu.Unlock()
-	if journal == nil {
-		journal = []schemas.Action{}
+// sendJournal writes the calls one by one, since as JSON they take many times the memory.
+func (f *Front) sendJournal(w http.ResponseWriter, r *http.Request) {
+	after, err := strconv.Atoi(cmp.Or(r.URL.Query().Get("after"), "0"))
+	if err != nil || after < 0 {
+		refusal := failure(http.StatusBadRequest, "after must be the seq of a call, or 0")
+		send(w, &refusal)
+		return
 	}
-	return encoded(json.Marshal(journal))
+	f.mu.Lock()
+	calls := f.journal.After(after)
+	f.mu.Unlock()
+	w.Header().Set("Content-Type", "application/json")
+	out := []byte{'['}
+	for call := range calls {
+		if call.Seq > after+1 {
+			out = append(out, ',')
+		}
+		text, err := json.Marshal(&call)
+		if out = append(out, text...); err == nil && len(out) >= journalChunk {
+			_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTime)) // or else the server's holds
+			_, err = w.Write(out)
+			out = out[:0]
+		}
+		if err != nil {
+			panic(http.ErrAbortHandler) // so that no client takes a part for the whole
+		}
+	}
+	_, _ = w.Write(append(out, ']')) // a client that has left needs no answer
 }
+
+const journalChunk = 64 << 10
 
 func describe(model *schemas.Model, origin string) schemas.Response {
 	return encoded(openapi.Document(model, origin))

@@ -10,16 +10,15 @@ import (
 	mathrand "math/rand/v2"
 	"net/http"
 	"slices"
-	"strconv"
 	"sync"
 	"time"
 
+	"holdout/internal/front/journal"
 	"holdout/internal/pace"
 	"holdout/internal/secret"
 	"holdout/internal/shift"
 	"holdout/internal/twin"
 	"holdout/schemas"
-	"holdout/schemas/value"
 )
 
 // maxBody is the size of the largest request body.
@@ -58,7 +57,7 @@ type Front struct {
 	mu      sync.Mutex
 	engine  Engine
 	clock   clock
-	journal []schemas.Action
+	journal journal.Journal
 	// tokens has, for the hash of each minted token, the recorded credential that it stands for.
 	tokens  map[string]string
 	veil    veil
@@ -83,7 +82,7 @@ func New(model *schemas.Model, engine Engine, key *secret.Key, moment time.Time,
 
 func (f *Front) restart() {
 	f.clock.restart()
-	f.journal, f.limiter = nil, f.options.Limit.Start()
+	f.journal, f.limiter = journal.Journal{}, f.options.Limit.Start()
 	f.random = mathrand.New(mathrand.NewPCG(1, 0)) // so that the same calls wait alike in every run
 }
 
@@ -120,7 +119,7 @@ func (f *Front) Mint(caller *schemas.Caller) string {
 func (f *Front) Outcome() ([]schemas.Action, []schemas.Change) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return slices.Clip(f.journal), f.engine.Changes()
+	return slices.AppendSeq(slices.Grow([]schemas.Action(nil), f.journal.Len()), f.journal.After(0)), f.engine.Changes()
 }
 
 func (f *Front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -219,11 +218,12 @@ func (f *Front) identify(request *schemas.Request) {
 
 func (f *Front) record(request *schemas.Request, result *twin.Result, now time.Time) {
 	action := schemas.Action{
-		Seq: len(f.journal) + 1, Time: now, Method: request.Method, Path: request.Path, Query: request.Query, Body: request.Body,
+		Time: now, Method: request.Method, Path: request.Path, Query: request.Query, Body: request.Body,
 		Status: result.Response.Status, Route: result.Route, Caller: result.Caller, Uncovered: result.Uncovered, Changes: result.Changes,
 	}
-	if f.journal = append(f.journal, action); action.Uncovered != "" && f.options.Uncovered != nil {
-		f.options.Uncovered(&action)
+	if f.journal.Add(&action); action.Uncovered != "" && f.options.Uncovered != nil {
+		told := action // so that other calls leave none on the heap
+		f.options.Uncovered(&told)
 	}
 }
 
@@ -236,36 +236,4 @@ func (f *Front) ask(request *schemas.Request, now time.Time) (result twin.Result
 		}
 	}()
 	return f.engine.Do(request, now)
-}
-
-func failure(status int, message string) schemas.Response {
-	return jsonResponse(status, value.Absent().With("error", value.Text(message)))
-}
-
-func jsonResponse(status int, body value.V) schemas.Response {
-	return schemas.Response{Status: status, Headers: schemas.Headers{{Name: "Content-Type", Value: "application/json"}}, Body: body}
-}
-
-// ownHeaders describe this connection and this clock, whatever the recorded ones said.
-var ownHeaders = []string{"Connection", "Content-Encoding", "Content-Length", "Date", "Keep-Alive", "Transfer-Encoding"}
-
-func send(w http.ResponseWriter, response *schemas.Response) {
-	w.Header()["Content-Type"] = nil // or net/http would guess one
-	for _, header := range response.Headers {
-		if !slices.Contains(ownHeaders, http.CanonicalHeaderKey(header.Name)) {
-			w.Header()[header.Name] = append(w.Header()[header.Name], header.Value) // in the recorded spelling
-		}
-	}
-	var body []byte
-	switch {
-	case response.Raw:
-		body = []byte(response.Body.String())
-	case !response.Body.IsAbsent():
-		body = response.Body.AppendJSON(nil)
-	}
-	if len(body) > 0 {
-		w.Header().Set("Content-Length", strconv.Itoa(len(body)))
-	}
-	w.WriteHeader(response.Status)
-	_, _ = w.Write(body) // a client that has left needs no answer
 }

@@ -30,6 +30,9 @@ func TestClockJournalAndReset(t *testing.T) {
 	if err := json.Unmarshal([]byte(ask(t, "GET", s.control+"/journal", "").body), &journal); err != nil || len(journal) != 2 {
 		t.Fatalf("%v: %+v", err, journal)
 	}
+	ask(t, "GET", s.control+"/journal?after=1", "").want(t, 200, `[{"seq":2,`)
+	ask(t, "GET", s.control+"/journal?after=2", "").want(t, 200, "[]")
+	ask(t, "GET", s.control+"/journal?after=last", "").want(t, 400, "seq")
 	if change := journal[0].Changes[0]; change.Before.Get("state").String() != "New" || change.After.Get("state").String() != "Closed" {
 		t.Errorf("%+v", change)
 	}

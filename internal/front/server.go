@@ -18,6 +18,8 @@ const (
 	loopback = "127.0.0.1"
 	// drainTime is how long calls in progress get when a server stops.
 	drainTime = 2 * time.Second
+	// writeTime is how long a client has to read an answer.
+	writeTime = 2 * time.Minute
 )
 
 // Server is a port that is being served.
@@ -67,7 +69,7 @@ func Serve(listener net.Listener, handler http.Handler, secure *tls.Config) *Ser
 		server: &http.Server{
 			Handler: handler, MaxHeaderBytes: 256 << 10,
 			ErrorLog:          log.New(io.Discard, "", 0), // a failed handshake is the client's to report
-			ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, WriteTimeout: 2 * time.Minute,
+			ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, WriteTimeout: writeTime,
 			// An agent may think for long between two calls on one connection.
 			IdleTimeout: 30 * time.Minute,
 		},
