@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"iter"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"sort"
 	"time"
@@ -20,6 +21,8 @@ import (
 type survey struct {
 	sources  int32
 	hasCalls bool
+	// merged says that the caller makes the tables.
+	merged bool
 	// entities are sorted by name.
 	entities []*ingested
 	byName   map[string]*ingested
@@ -42,7 +45,7 @@ type ingested struct {
 
 func newSurvey(in Input) (*survey, error) {
 	s := &survey{
-		exports: map[schemas.Order]schemas.Order{}, byName: map[string]*ingested{},
+		exports: map[schemas.Order]schemas.Order{}, byName: map[string]*ingested{}, merged: in.Rows != nil,
 		first: schemas.Order{Time: math.MaxInt64}, last: schemas.Order{Time: math.MinInt64},
 	}
 	for _, source := range in.Sources {
@@ -64,7 +67,7 @@ func (s *survey) scan(events iter.Seq2[*schemas.Event, error], take func(*schema
 			continue
 		}
 		s.note(event)
-		if event.Call == nil {
+		if event.Call == nil && !s.merged {
 			s.byName[event.Source.Entity].add(event)
 		}
 		take(event)
@@ -91,7 +94,6 @@ func read(in Input) (*survey, error) {
 		return nil, err
 	}
 	slices.SortFunc(s.kept, func(a, b *schemas.Event) int { return a.Order().Compare(b.Order()) })
-	slices.SortFunc(s.timed, schemas.Order.Compare)
 	return s, nil
 }
 
@@ -112,7 +114,7 @@ func (s *survey) addSource(source *schemas.Source, rows func(string) *table.Tabl
 			builder := table.NewBuilder(source.Entity, source.Key)
 			in.add, in.finish = func(e *schemas.Event) { builder.Add(table.VersionOf(e)) }, builder.Finish
 		} else {
-			in.add, in.finish = func(*schemas.Event) {}, func() *table.Table { return rows(source.Entity) }
+			in.finish = func() *table.Table { return rows(source.Entity) }
 		}
 		s.byName[source.Entity], s.entities = in, append(s.entities, in)
 	}
@@ -179,13 +181,39 @@ func (s *survey) split(share float64) schemas.Learned {
 	if held == 0 {
 		return learned
 	}
-	learned.Through = s.timed[learned.Events-1]
+	settle(s.timed, learned.Events)
+	learned.Through = slices.MaxFunc(s.timed[:learned.Events], schemas.Order.Compare)
 	for _, export := range s.exports {
 		if export.Compare(s.timed[learned.Events]) < 0 {
 			learned.Through = later(learned.Through, export)
 		}
 	}
 	return learned
+}
+
+// settle puts at the place n what sorting would, with nothing later before it, in linear time.
+func settle(orders []schemas.Order, n int) {
+	random := rand.New(rand.NewPCG(1, 2)) // it only chooses pivots, and the outcome doesn't depend on them
+	for low, high := 0, len(orders)-1; low < high; {
+		pivot, i, j := orders[low+random.IntN(high-low+1)], low, high
+		for i <= j {
+			for orders[i].Compare(pivot) < 0 {
+				i++
+			}
+			for orders[j].Compare(pivot) > 0 {
+				j--
+			}
+			if i <= j {
+				orders[i], orders[j], i, j = orders[j], orders[i], i+1, j-1
+			}
+		}
+		if n > j {
+			low = i
+		}
+		if n < i {
+			high = j
+		}
+	}
 }
 
 func (s *survey) upTo(through schemas.Order) []*schemas.Event {

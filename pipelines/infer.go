@@ -57,10 +57,11 @@ func (e Env) Infer(ctx context.Context, options InferOptions) (*Inference, error
 	if options.Overrides != "" && overrides == nil {
 		e.site().Notef("%q holds no overrides, so the model will have none.", options.Overrides)
 	}
-	if in.Sources, err = log.Sources(ctx); err != nil {
+	merger := e.site().NewMerger(w)
+	defer merger.Close()
+	if err := merger.ReadLog(ctx, log, &in); err != nil {
 		return nil, err
 	}
-	in.Events = e.site().WithProgress("Reading the log", site.CountEvents(in.Sources), log.Events(ctx))
 	out, err := infer.Run(ctx, in)
 	if err != nil {
 		return nil, err
@@ -70,7 +71,7 @@ func (e Env) Infer(ctx context.Context, options InferOptions) (*Inference, error
 	if overrides != nil {
 		result.Overrides = w.Path(site.OverridesFile)
 	}
-	if result.ModelHash, err = e.site().StoreBuilt(w, out, site.CountEvents(in.Sources), overrides); err != nil {
+	if result.ModelHash, err = merger.StoreBuilt(w, out, site.CountEvents(in.Sources), overrides); err != nil {
 		return nil, err
 	}
 	result.Fidelity = fidelityWords[site.LastProof(w, result.ModelHash, result.DataHash).State]

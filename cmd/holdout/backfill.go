@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"holdout/internal/commands"
+	"holdout/internal/site"
 )
 
 func backfillCommand(g *globals) *cobra.Command {
@@ -58,7 +59,7 @@ func backfillCommand(g *globals) *cobra.Command {
 	flags.Float64Var(&options.Infer.HoldOut, "hold-out", 0.25, "the `share` of changes and calls, the latest, not to learn from; implies --relearn")
 	flags.StringVar(&options.Infer.Overrides, "overrides", "", "a YAML `file` to lay over the inferred model; implies --relearn")
 	flags.BoolVar(&options.TablesOnly, "tables-only", false, "don't replay the days, which takes most of the time")
-	flags.IntVar(&options.Checkpoint, "checkpoint", 1<<17, "store progress after this many `events` of a partition, or sooner")
+	flags.IntVar(&options.Checkpoint, "checkpoint", site.SegmentEvents, "store progress after this many `events` of a partition, or sooner")
 	reading.bind(command)
 	flags.BoolVar(&asJSON, "json", false, "print JSON, with every day")
 	return command

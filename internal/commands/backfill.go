@@ -10,17 +10,14 @@ import (
 	"time"
 
 	"holdout/ingest"
-	"holdout/internal/commands/segments"
 	"holdout/internal/drift"
+	"holdout/internal/segments"
 	"holdout/internal/site"
 	"holdout/internal/workspace"
 	"holdout/pipelines"
 	"holdout/replay"
 	"holdout/schemas"
 )
-
-// backfillDir is a cache: deleting it only costs the next backfill time.
-const backfillDir = "backfill"
 
 // BackfillOptions say how to backfill.
 type BackfillOptions struct {
@@ -142,11 +139,11 @@ func (b *backfill) takeIn(ctx context.Context) (files []ingest.Report, topic *Fo
 func (b *backfill) retry(ctx context.Context) (*Backfill, error) {
 	const tries = 5
 	for try := 1; ; try++ {
-		b.store = segments.Open(b.w.Path(backfillDir))
+		b.store = segments.Open(b.w.Path(site.BackfillDir))
 		result, err := b.run(ctx)
 		if errors.Is(err, segments.ErrDamaged) && try == 1 {
 			b.Notef("Reading the log again: %v", err)
-			if err := os.RemoveAll(b.w.Path(backfillDir)); err != nil {
+			if err := os.RemoveAll(b.w.Path(site.BackfillDir)); err != nil {
 				return nil, err
 			}
 		} else if !errors.Is(err, errNewPlan) || try == tries {

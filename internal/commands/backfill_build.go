@@ -6,20 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"iter"
-	"maps"
 	"os"
-	"path/filepath"
 	"runtime/debug"
-	"slices"
 
 	"holdout/infer"
-	"holdout/internal/commands/segments"
-	"holdout/internal/progress"
+	"holdout/internal/segments"
 	"holdout/internal/site"
-	"holdout/internal/table"
 	"holdout/internal/workspace"
-	"holdout/schemas"
 )
 
 // backfillNote, in the backfill's folder, lets later workers see that the tables are those of their plan.
@@ -60,7 +53,7 @@ func (b *backfill) build(ctx context.Context, id string) (*backfilled, error) {
 		return nil, err
 	}
 	var last buildNote
-	if data, err := os.ReadFile(b.w.Path(backfillDir, backfillNote)); err == nil {
+	if data, err := os.ReadFile(b.w.Path(site.BackfillDir, backfillNote)); err == nil {
 		_ = json.Unmarshal(data, &last) // without it the tables are built again
 	}
 	note := buildNote{Plan: site.ShortHash(fmt.Append(nil, plan.ID, plan.Spans)), Learned: fmt.Sprint(in.HoldOut, " ", site.ShortHash(overrides))}
@@ -74,17 +67,18 @@ func (b *backfill) build(ctx context.Context, id string) (*backfilled, error) {
 		state.Built, state.warnings = old, last.Warnings
 		return state, nil
 	}
-	defer func() { _ = os.RemoveAll(b.w.Path(backfillDir, mergeDir)) }() // what stays goes with the next build
-	// Each step's garbage would otherwise add to the next one's peak.
-	debug.FreeOSMemory()
-	defer debug.FreeOSMemory()
-	if err := b.feed(ctx, state, &in); err != nil {
+	content, err := state.content()
+	if err != nil {
 		return nil, err
 	}
+	defer debug.FreeOSMemory() // or this step's garbage would add to the next one's peak
+	merger := b.NewMerger(b.w)
+	defer merger.Close()
+	merger.Feed(ctx, plan, content, &in)
 	if learn {
-		err = b.learn(ctx, state, in, overrides)
+		err = b.learn(ctx, merger, state, in, overrides)
 	} else {
-		note.Learned, err = "", b.extend(ctx, state, in, old, about)
+		note.Learned, err = "", b.extend(ctx, merger, state, in, old, about)
 	}
 	if err != nil {
 		return nil, err
@@ -93,7 +87,7 @@ func (b *backfill) build(ctx context.Context, id string) (*backfilled, error) {
 		return nil, err
 	}
 	note.Build, note.Warnings = state.Model.Learned.Build, state.warnings
-	return state, workspace.WriteJSON(b.w.Path(backfillDir, backfillNote), note)
+	return state, workspace.WriteJSON(b.w.Path(site.BackfillDir, backfillNote), note)
 }
 
 // completePlan gives the plan if all of it has been read, and still is the log's.
@@ -115,17 +109,17 @@ func (b *backfill) completePlan(ctx context.Context, id string) (*segments.Plan,
 	return plan, nil
 }
 
-func (b *backfill) learn(ctx context.Context, state *backfilled, in infer.Input, overrides []byte) error {
+func (b *backfill) learn(ctx context.Context, merger *site.Merger, state *backfilled, in infer.Input, overrides []byte) error {
 	out, err := infer.Run(ctx, in)
 	if err != nil {
 		return err
 	}
 	b.work.Built, b.work.Inferred = true, true
-	_, err = b.StoreBuilt(b.w, out, state.events, overrides)
+	_, err = merger.StoreBuilt(b.w, out, state.events, overrides)
 	return err
 }
 
-func (b *backfill) extend(ctx context.Context, state *backfilled, in infer.Input, old *site.Built, about *site.Manifest) error {
+func (b *backfill) extend(ctx context.Context, merger *site.Merger, state *backfilled, in infer.Input, old *site.Built, about *site.Manifest) error {
 	out, err := infer.Extend(ctx, in, old.Model, old.Program)
 	if err != nil {
 		return err
@@ -137,78 +131,6 @@ func (b *backfill) extend(ctx context.Context, state *backfilled, in infer.Input
 		return nil
 	}
 	b.work.Built = true
-	_, err = b.StoreCopy(b.w, out, state.events, about.OverridesHash, func() error { return nil })
-	return err
-}
-
-// mergeDir, in the backfill's folder, holds tables until they are part of a build.
-const mergeDir = "merging"
-
-// feed gives inference the segments' events. Rows are merged into tables on disk, and only their places go on.
-func (b *backfill) feed(ctx context.Context, state *backfilled, in *infer.Input) error {
-	content, err := state.content()
-	if err != nil {
-		return err
-	}
-	events := content.Events()
-	if !state.plan.HasCalls() {
-		m := &merging{dir: b.w.Path(backfillDir, mergeDir), sources: in.Sources, runs: content.Runs, tables: map[string]*table.Table{}}
-		events, in.Rows = m.events(ctx), func(entity string) *table.Table {
-			debug.FreeOSMemory()
-			return m.tables[entity]
-		}
-	}
-	in.Events = site.Counted(events, func() site.Meter { return progress.NewLong(b.Stderr, "Building the tables", state.events) })
-	return nil
-}
-
-type merging struct {
-	dir     string
-	sources []*schemas.Source
-	runs    map[string][]*table.Run
-	tables  map[string]*table.Table
-}
-
-// events merges each entity's runs, and yields an event with no key or fields for each version, always at one address.
-func (m *merging) events(ctx context.Context) iter.Seq2[*schemas.Event, error] {
-	return func(yield func(*schemas.Event, error) bool) {
-		ctx, stop := context.WithCancel(ctx)
-		defer stop()
-		byNumber, keys := map[int32]*schemas.Source{}, map[string][]string{}
-		for _, source := range m.sources {
-			byNumber[source.Number], keys[source.Entity] = source, source.Key
-		}
-		event, wanted := &schemas.Event{}, true
-		seen := func(id schemas.EventID, order schemas.Order) {
-			event.ID, event.Time, event.Position = id, order.Time, order.Position
-			if event.Source == nil || event.Source.Number != order.Source {
-				event.Source = byNumber[order.Source]
-			}
-			if wanted = wanted && yield(event, nil); !wanted {
-				stop()
-			}
-		}
-		for place, entity := range slices.Sorted(maps.Keys(keys)) {
-			if err := m.merge(ctx, place, table.Merge{Entity: entity, Key: keys[entity], Runs: m.runs[entity], Seen: seen}); err != nil {
-				_ = wanted && yield(nil, err)
-				return
-			}
-			delete(m.runs, entity)
-		}
-	}
-}
-
-func (m *merging) merge(ctx context.Context, place int, merge table.Merge) error {
-	if err := os.MkdirAll(m.dir, 0o777); err != nil {
-		return err
-	}
-	parts := 0
-	err := merge.Write(ctx, func(file []byte) error {
-		parts++
-		return os.WriteFile(filepath.Join(m.dir, site.TableFile(place, parts-1)), file, 0o600)
-	})
-	if err == nil {
-		m.tables[merge.Entity], err = site.ReadTable(m.dir, place, parts)
-	}
+	_, err = merger.StoreCopy(b.w, out, state.events, about.OverridesHash, func() error { return nil })
 	return err
 }

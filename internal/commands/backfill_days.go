@@ -50,7 +50,7 @@ type dayTask = tasks.Task[[]replay.Day]
 
 func (b *backfill) lastDays() *dayState {
 	last := &dayState{}
-	if data, err := os.ReadFile(b.w.Path(backfillDir, daysFile)); err != nil || json.Unmarshal(data, last) != nil {
+	if data, err := os.ReadFile(b.w.Path(site.BackfillDir, daysFile)); err != nil || json.Unmarshal(data, last) != nil {
 		return &dayState{}
 	}
 	return last
@@ -77,7 +77,7 @@ func (b *backfill) days(ctx context.Context, state *backfilled) ([]replay.Day, e
 
 // agree makes the first worker's result, and so its id, that of all.
 func (b *backfill) agree(ctx context.Context, state *backfilled, ours *dayState) (*dayState, error) {
-	lock := flock.New(b.w.Path(backfillDir, "days.lock"))
+	lock := flock.New(b.w.Path(site.BackfillDir, "days.lock"))
 	if _, err := lock.TryLockContext(ctx, backfillPoll); err != nil {
 		return nil, err
 	}
@@ -85,7 +85,7 @@ func (b *backfill) agree(ctx context.Context, state *backfilled, ours *dayState)
 	if first := b.lastDays(); first.isOf(state.Built) {
 		return first, nil
 	}
-	return ours, workspace.WriteJSON(b.w.Path(backfillDir, daysFile), ours)
+	return ours, workspace.WriteJSON(b.w.Path(site.BackfillDir, daysFile), ours)
 }
 
 func (b *backfill) check(ctx context.Context, state *backfilled, last *dayState) (*dayState, error) {
@@ -177,15 +177,15 @@ func (b *backfill) runTasks(ctx context.Context, name string, list []dayTask) ([
 	}
 	bar := progress.NewLong(b.Stderr, "Replaying the days", total)
 	defer bar.Done()
-	results, err := tasks.Do(ctx, b.w.Path(backfillDir, checksDir, name), list, bar.Add)
+	results, err := tasks.Do(ctx, b.w.Path(site.BackfillDir, checksDir, name), list, bar.Add)
 	if err != nil {
 		return nil, err
 	}
 	const stale = 24 * time.Hour // a slower worker may still be using a newer one
-	folders, _ := os.ReadDir(b.w.Path(backfillDir, checksDir))
+	folders, _ := os.ReadDir(b.w.Path(site.BackfillDir, checksDir))
 	for _, folder := range folders {
 		if info, err := folder.Info(); err == nil && folder.Name() != name && time.Since(info.ModTime()) > stale {
-			_ = os.RemoveAll(b.w.Path(backfillDir, checksDir, folder.Name())) // what stays only takes room
+			_ = os.RemoveAll(b.w.Path(site.BackfillDir, checksDir, folder.Name())) // what stays only takes room
 		}
 	}
 	return slices.Concat(results...), nil

@@ -10,16 +10,13 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
-	"holdout/internal/commands/segments"
 	"holdout/internal/progress"
+	"holdout/internal/segments"
+	"holdout/internal/site"
 )
 
-const (
-	// backfillPoll is how often a worker looks at what the others have stored.
-	backfillPoll = 50 * time.Millisecond
-	// maxReaders bounds the partitions that are read at once, as each holds a segment in memory.
-	maxReaders = 4
-)
+// backfillPoll is how often a worker looks at what the others have stored.
+const backfillPoll = 50 * time.Millisecond
 
 // currentPlan gives the plan as the latest worker to start has extended it.
 func (b *backfill) currentPlan(id string) (*segments.Plan, error) {
@@ -70,7 +67,7 @@ func (b *backfill) readAll(ctx context.Context, plan *segments.Plan) error {
 // share reads the partitions that fall to this worker, until ctx ends.
 func (b *backfill) share(ctx context.Context, plan *segments.Plan) error {
 	reader := &segments.Reader{Store: b.store, Log: b.log, Every: b.options.Checkpoint, Stored: func(events int) { b.read.Add(int64(events)) }}
-	slots := semaphore.NewWeighted(int64(min(runtime.GOMAXPROCS(0), maxReaders)))
+	slots := semaphore.NewWeighted(int64(min(runtime.GOMAXPROCS(0), site.MaxReaders)))
 	once := func(ctx context.Context, partition int, commit func(int64) error) error {
 		if err := slots.Acquire(ctx, 1); err != nil {
 			return err
@@ -94,10 +91,10 @@ func (b *backfill) share(ctx context.Context, plan *segments.Plan) error {
 	if b.Kafka != nil {
 		return b.ShareLog(ctx, "backfill-"+plan.ID, work)
 	}
-	lock := flock.New(b.w.Path(backfillDir, "reader.lock"))
+	lock := flock.New(b.w.Path(site.BackfillDir, "reader.lock"))
 	if _, err := lock.TryLockContext(ctx, backfillPoll); err != nil {
 		return err
 	}
 	defer func() { _ = lock.Close() }()
-	return work(ctx, 0, func(int64) error { return nil })
+	return work(ctx, 0, nil)
 }

@@ -15,6 +15,7 @@ import (
 
 	"holdout/ingest"
 	"holdout/internal/practice/helpdesk"
+	"holdout/internal/site"
 	"holdout/internal/testenv/proving"
 	"holdout/pipelines"
 )
@@ -61,7 +62,7 @@ func (p backfilling) sameFromScratch(got *Backfill) {
 	p.Helper()
 	const days = "select * exclude (backfill_id, measured_at) from day_operations order by all"
 	stored := p.rows(days)
-	p.Check(os.RemoveAll(filepath.Join(p.Dir, backfillDir)))
+	p.Check(os.RemoveAll(filepath.Join(p.Dir, site.BackfillDir)))
 	want := p.backfill()
 	want.Work = got.Work
 	if diff := cmp.Diff(want, got) + cmp.Diff(p.rows(days), stored); diff != "" {
@@ -153,7 +154,7 @@ func TestBackfillReadsADamagedSegmentAgain(t *testing.T) {
 	p := backfilling{proving.New(t)}
 	first := p.ingestTickets(func(id, _ string) bool { return id < "T00200" })
 	p.backfill()
-	files, _ := filepath.Glob(filepath.Join(p.Dir, backfillDir, "*", "*.segment"))
+	files, _ := filepath.Glob(filepath.Join(p.Dir, site.BackfillDir, "*", "*.segment"))
 	data, err := os.ReadFile(files[0])
 	p.Check(err)
 	data[100] ^= 1

@@ -161,7 +161,7 @@ func (e Env) deleteBuilt(w *workspace.Workspace) (deleted []string, err error) {
 		return nil, err
 	}
 	deleted = []string{}
-	for _, name := range []string{site.ModelFile, site.LastReplayFile, site.SkeletonFile, site.BuildsDir, backfillDir} {
+	for _, name := range []string{site.ModelFile, site.LastReplayFile, site.SkeletonFile, site.BuildsDir, site.BackfillDir} {
 		if !workspace.Missing(w.Path(name)) {
 			if err := os.RemoveAll(w.Path(name)); err != nil {
 				return nil, err

@@ -1,12 +1,13 @@
 package site
 
 import (
-	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
+
+	"github.com/zeebo/xxh3"
 
 	"holdout/infer"
 	"holdout/internal/modelfile"
@@ -22,20 +23,20 @@ const (
 )
 
 // StoreBuilt gives the model's hash. Until its last write, the workspace's earlier copy stays whole.
-func (e Env) StoreBuilt(w *workspace.Workspace, out *infer.Output, events int64, overrides []byte) (string, error) {
-	return e.StoreCopy(w, out, events, ShortHash(overrides), func() error { return workspace.WriteOrRemove(w.Path(OverridesFile), overrides) })
+func (m *Merger) StoreBuilt(w *workspace.Workspace, out *infer.Output, events int64, overrides []byte) (string, error) {
+	return m.StoreCopy(w, out, events, ShortHash(overrides), func() error { return workspace.WriteOrRemove(w.Path(OverridesFile), overrides) })
 }
 
 // StoreCopy calls beforeModel once nothing else is left to write.
-func (e Env) StoreCopy(w *workspace.Workspace, out *infer.Output, events int64, overridesHash string, beforeModel func() error) (string, error) {
+func (m *Merger) StoreCopy(w *workspace.Workspace, out *infer.Output, events int64, overridesHash string, beforeModel func() error) (string, error) {
 	about := Manifest{
 		Learned: out.Model.Learned, Events: events, DataHash: out.DataHash, OverridesHash: overridesHash, Start: out.Start, End: out.End,
 	}
-	build, err := storeTables(w, out, about)
+	build, err := m.storeTables(w, out, about)
 	if err != nil {
 		return "", err
 	}
-	if err := e.KeepEdits(w); err != nil {
+	if err := m.KeepEdits(w); err != nil {
 		return "", err
 	}
 	out.Model.Learned.Build = build
@@ -59,12 +60,12 @@ func (e Env) StoreCopy(w *workspace.Workspace, out *infer.Output, events int64, 
 }
 
 // storeTables names the folder after its content, so writing over one that is in use changes nothing.
-func storeTables(w *workspace.Workspace, out *infer.Output, about Manifest) (build string, err error) {
-	content := sha256.New()
+func (m *Merger) storeTables(w *workspace.Workspace, out *infer.Output, about Manifest) (build string, err error) {
+	content := xxh3.New()
 	for _, t := range out.Tables {
 		stored := storedTable{Entity: t.Entity()}
 		for file := range t.Files {
-			content.Write(file)
+			_, _ = content.Write(file) // a hash takes all
 			stored.Files++
 		}
 		about.Tables = append(about.Tables, stored)
@@ -73,21 +74,17 @@ func storeTables(w *workspace.Workspace, out *infer.Output, about Manifest) (bui
 	if err != nil {
 		return "", err
 	}
-	content.Write(description)
-	build = hex.EncodeToString(content.Sum(nil)[:8])
+	_, _ = content.Write(description)
+	build = hex.EncodeToString(content.Sum(nil))
 	for i, t := range out.Tables {
-		part := 0
-		for file := range t.Files {
-			if err := workspace.WriteBytes(w.Path(BuildsDir, build, TableFile(i, part)), file); err != nil {
-				return "", err
-			}
-			part++
+		if err := m.keep(t, w.Path(BuildsDir, build), i); err != nil {
+			return "", err
 		}
 	}
 	if err := workspace.WriteBytes(w.Path(BuildsDir, build, manifestFile), description); err != nil {
 		return "", err
 	}
-	return build, errors.Join(workspace.SyncFolder(w.Path(BuildsDir)), workspace.SyncFolder(w.Path()))
+	return build, errors.Join(workspace.SyncFolder(w.Path(BuildsDir, build)), workspace.SyncFolder(w.Path(BuildsDir)), workspace.SyncFolder(w.Path()))
 }
 
 // KeepEdits saves a model that someone has changed by hand.

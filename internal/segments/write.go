@@ -1,16 +1,17 @@
 package segments
 
 import (
+	"cmp"
 	"context"
-	"crypto/rand"
+	"errors"
 	"hash/crc32"
 	"maps"
-	"path/filepath"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"holdout/ingest"
 	"holdout/internal/table"
-	"holdout/internal/workspace"
 	"holdout/schemas"
 )
 
@@ -26,11 +27,12 @@ type Reader struct {
 	Log   ingest.Log
 	// Every is the number of events after which a segment is closed, if it has not filled sooner.
 	Every int
-	// Stored is told of each segment of this Reader's, once it is durable.
+	// Stored is told of each segment of this Reader's, once it is stored.
 	Stored func(events int)
 }
 
 // Read stores what the plan lacks of one partition, and calls commit with the end of each durable segment.
+// Without commit nothing is synced: a segment that a power cut damages fails its checksum, and is read again.
 func (r *Reader) Read(ctx context.Context, plan *Plan, partition int, commit func(next int64) error) error {
 	for {
 		left, err := r.Store.Left(plan, partition)
@@ -43,22 +45,25 @@ func (r *Reader) Read(ctx context.Context, plan *Plan, partition int, commit fun
 	}
 }
 
-// scan stops early, with no error, if another worker has stored the same segment.
-func (r *Reader) scan(ctx context.Context, plan *Plan, span ingest.Span, commit func(next int64) error) error {
-	open, from := newSegment(plan), span.From
-	store := func(to int64) (bool, error) {
+var errOvertaken = errors.New("another worker has stored the same segment")
+
+// scan fills one segment while the one before it is stored. It stops early, with no error, if it is overtaken.
+func (r *Reader) scan(ctx context.Context, plan *Plan, span ingest.Span, commit func(next int64) error) (err error) {
+	open, closed, from := newSegment(plan), newSegment(plan), span.From
+	var storing errgroup.Group
+	defer func() {
+		if err = cmp.Or(storing.Wait(), err); errors.Is(err, errOvertaken) {
+			err = nil
+		}
+	}()
+	cut := func(to int64) error {
+		if err := storing.Wait(); err != nil {
+			return err
+		}
 		path := r.Store.path(plan, span.Partition, from)
-		h, parts := open.seal(to)
-		ours, err := publish(path, path+"."+rand.Text()[:8]+".tmp", h, parts)
-		if !ours {
-			return false, err
-		}
-		if err := workspace.SyncFolder(filepath.Dir(path)); err != nil {
-			return false, err
-		}
-		r.Stored(open.events)
-		open.whole, open.events, open.filled, from = nil, 0, false, to
-		return true, commit(to)
+		open, closed, from = closed, open, to
+		storing.Go(func() error { return r.store(closed, path, to, commit) })
+		return nil
 	}
 	for chunk, err := range r.Log.Scan(ctx, span) {
 		if err != nil {
@@ -68,7 +73,7 @@ func (r *Reader) scan(ctx context.Context, plan *Plan, span ingest.Span, commit 
 			chunk.Release() // a draft has copied what it needs
 		}
 		if chunk.Next > from && (open.filled || open.events >= r.Every) {
-			if ours, err := store(chunk.Next); !ours || err != nil {
+			if err := cut(chunk.Next); err != nil {
 				return err
 			}
 		}
@@ -76,8 +81,19 @@ func (r *Reader) scan(ctx context.Context, plan *Plan, span ingest.Span, commit 
 	if err := ctx.Err(); err != nil || from >= span.To {
 		return err
 	}
-	_, err := store(span.To)
-	return err
+	return cut(span.To)
+}
+
+func (r *Reader) store(s *segment, path string, to int64, commit func(next int64) error) error {
+	h, parts := s.seal(to)
+	if err := publish(path, h, parts, commit != nil); err != nil {
+		return err
+	}
+	r.Stored(s.events)
+	if s.whole, s.events, s.filled = nil, 0, false; commit == nil {
+		return nil
+	}
+	return commit(to)
 }
 
 // segment is one that is still being filled.
@@ -100,15 +116,20 @@ func (s *segment) add(events []schemas.Event) {
 		s.filled = len(s.whole) >= maxWhole
 		return
 	}
+	var source *schemas.Source
+	var d *table.Draft
 	for i := range events {
-		source := events[i].Source
-		d := s.drafts[source.Entity]
-		if d == nil {
-			d = table.NewDraft(source.Key)
-			s.drafts[source.Entity] = d
+		if events[i].Source != source {
+			source = events[i].Source
+			if d = s.drafts[source.Entity]; d == nil {
+				d = table.NewDraft(source.Key)
+				s.drafts[source.Entity] = d
+			}
 		}
 		version := table.VersionOf(&events[i])
 		d.Add(&version)
+	}
+	for _, d := range s.drafts {
 		s.filled = s.filled || d.Filled()
 	}
 }

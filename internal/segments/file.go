@@ -1,6 +1,8 @@
 package segments
 
 import (
+	"bufio"
+	"crypto/rand"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -8,6 +10,7 @@ import (
 	"hash/crc32"
 	"io"
 	"os"
+	"path/filepath"
 
 	"holdout/internal/workspace"
 )
@@ -58,31 +61,42 @@ func readHead(path string) (*head, error) {
 	return h, nil
 }
 
-// publish makes a segment durable, and reports false if another worker's was there first.
-func publish(path, unique string, h *head, parts [][]byte) (bool, error) {
+// publish gives a whole segment its name, or errOvertaken if another worker's was there first.
+func publish(path string, h *head, parts [][]byte, durable bool) error {
 	described, err := json.Marshal(h)
 	if err != nil {
-		return false, err
+		return err
 	}
 	tail := binary.LittleEndian.AppendUint32(nil, uint32(len(described)))
 	parts = append(parts, described, binary.LittleEndian.AppendUint32(tail, crc32.ChecksumIEEE(described)))
+	unique := path + "." + rand.Text()[:8] + ".tmp"
 	defer func() { _ = os.Remove(unique) }()
-	err = workspace.WriteFile(unique, func(w io.Writer) error {
-		for _, data := range parts {
-			if _, err := w.Write(data); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	if err == nil {
+	if err = write(unique, parts, durable); err == nil {
 		err = os.Link(unique, path) // unlike a rename, it never replaces
 	}
-	if err == nil {
-		return true, nil
+	if err == nil && durable {
+		return workspace.SyncFolder(filepath.Dir(path))
 	}
-	if _, missing := os.Stat(path); missing == nil {
-		return false, nil
+	if _, missing := os.Stat(path); err != nil && missing == nil {
+		return errOvertaken
 	}
-	return false, err
+	return err
+}
+
+func write(path string, parts [][]byte, durable bool) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriterSize(file, 64<<10)
+	for _, data := range parts {
+		_, _ = out.Write(data) // Flush has its error
+	}
+	if err = out.Flush(); err == nil && durable {
+		err = file.Sync()
+	}
+	return errors.Join(err, file.Close())
 }
