@@ -9,19 +9,21 @@ import (
 
 // Equal reports whether v and w mean the same: 1.0 equals 1, and the order of members doesn't count.
 // Null does not equal absent.
-func (v V) Equal(w V) bool {
-	if v.kind != w.kind {
+func (v V) Equal(w V) bool { return v == w || v.equal(w) }
+
+func (v V) equal(w V) bool {
+	if v.Kind() != w.Kind() {
 		return false
 	}
-	switch v.kind {
+	switch v.Kind() {
 	case KindList:
 		return slices.EqualFunc(v.parts.items, w.parts.items, V.Equal)
 	case KindObject:
-		return v.parts == w.parts || equalMembers(v, w)
+		return equalMembers(v, w)
 	case KindNumber:
-		return v.n == w.n && v.s == w.s || (v.s != "" || w.s != "") && compareNumbers(v, w) == 0
+		return (v.s != "" || w.s != "") && compareNumbers(v, w) == 0
 	default:
-		return v.n == w.n && v.s == w.s
+		return false
 	}
 }
 
@@ -58,15 +60,15 @@ func compareMembers(v, w V) int {
 
 // Compare orders values: by kind first, so absent and null come before all else, and text by its bytes.
 func Compare(v, w V) int {
-	if v.kind != w.kind {
-		return cmp.Compare(v.kind, w.kind)
+	if v.Kind() != w.Kind() {
+		return cmp.Compare(v.Kind(), w.Kind())
 	}
 	switch {
-	case v.kind == KindText:
+	case v.is(KindText):
 		return strings.Compare(v.s, w.s)
-	case v.kind == KindList:
+	case v.Kind() == KindList:
 		return slices.CompareFunc(v.parts.items, w.parts.items, Compare)
-	case v.kind == KindObject:
+	case v.Kind() == KindObject:
 		return compareMembers(v, w)
 	case v.s != "" || w.s != "":
 		return compareNumbers(v, w)
@@ -79,16 +81,16 @@ func Compare(v, w V) int {
 // it, because 7 in a body and "7" in a path name the same record.
 func (v V) Key() string {
 	switch {
-	case v.kind == KindText && !strings.HasPrefix(v.s, "\x00"):
+	case v.is(KindText) && !strings.HasPrefix(v.s, "\x00"):
 		return v.s
-	case v.kind == KindNumber && v.s != "":
+	case v.is(KindNumber) && v.s != "":
 		return v.Decimal().String()
-	case v.IsScalar() && v.kind != KindText:
+	case v.IsScalar() && !v.is(KindText):
 		return v.String()
 	}
-	key := []byte{0, byte(v.kind)}
+	key := []byte{0, byte(v.Kind())}
 	add := func(s string) { key = append(binary.AppendUvarint(key, uint64(len(s))), s...) }
-	if v.kind == KindObject {
+	if v.Kind() == KindObject {
 		for _, m := range v.sortedMembers() {
 			add(m.name)
 			add(m.item.Key())

@@ -107,7 +107,7 @@ func decodeObject(decoder *jsontext.Decoder) (V, error) {
 
 // AppendJSON appends v as compact JSON. A time is an RFC 3339 string; absent members are left out.
 func (v V) AppendJSON(out []byte) []byte {
-	switch v.kind {
+	switch v.Kind() {
 	case KindAbsent, KindNull:
 		return append(out, "null"...)
 	case KindBool:
@@ -136,7 +136,7 @@ func (v V) AppendJSON(out []byte) []byte {
 		start := len(out)
 		for i, name := range v.parts.names {
 			item := &v.parts.items[i]
-			if item.kind == KindAbsent {
+			if item.IsAbsent() {
 				continue
 			}
 			if len(out) > start {

@@ -40,7 +40,7 @@ func Number(text string) (V, bool) {
 			return V{}, false
 		}
 	}
-	return V{kind: KindNumber, s: text}, true
+	return V{s: text, parts: &scalars[KindNumber]}, true
 }
 
 func digits(s string) int {
@@ -76,13 +76,13 @@ func FromDecimal(d decimal.Decimal) V {
 	if v, ok := Number(text); ok {
 		return v
 	}
-	return V{kind: KindNumber, s: text}
+	return V{s: text, parts: &scalars[KindNumber]}
 }
 
 // Decimal gives a number for arithmetic; anything else is zero.
 func (v V) Decimal() decimal.Decimal {
 	switch {
-	case v.kind != KindNumber:
+	case !v.is(KindNumber):
 		return decimal.Zero
 	case v.s == "":
 		return decimal.NewFromInt(v.n)

@@ -29,73 +29,86 @@ func (k Kind) String() string {
 
 // V is an immutable value. Slices given to or taken from one must not be changed.
 type V struct {
-	kind  Kind
+	// These are four words, the most that Go keeps in registers.
 	n     int64  // a boolean, a small integer, or microseconds since 1970
 	s     string // text, or the digits of any other number
-	parts *parts
+	parts *parts // nil if absent
 }
 
 type parts struct {
+	kind  Kind
 	names []string
 	items []V
 }
+
+// scalars has the parts that all values of a kind share, so that == compares them by content.
+var scalars = [KindList]parts{
+	KindNull: {kind: KindNull}, KindBool: {kind: KindBool}, KindNumber: {kind: KindNumber}, KindTime: {kind: KindTime}, KindText: {kind: KindText},
+}
+
+func (v V) is(scalar Kind) bool { return v.parts == &scalars[scalar] }
 
 // Absent is the value of a member that isn't there.
 func Absent() V { return V{} }
 
 // Null is JSON's null.
-func Null() V { return V{kind: KindNull} }
+func Null() V { return V{parts: &scalars[KindNull]} }
 
 // Bool makes a boolean.
 func Bool(b bool) V {
 	if b {
-		return V{kind: KindBool, n: 1}
+		return V{n: 1, parts: &scalars[KindBool]}
 	}
-	return V{kind: KindBool}
+	return V{parts: &scalars[KindBool]}
 }
 
 // Int makes a whole number.
-func Int(n int64) V { return V{kind: KindNumber, n: n} }
+func Int(n int64) V { return V{n: n, parts: &scalars[KindNumber]} }
 
 // Text makes a string.
-func Text(s string) V { return V{kind: KindText, s: s} }
+func Text(s string) V { return V{s: s, parts: &scalars[KindText]} }
 
 // Time makes an instant, cut to the microsecond.
 func Time(t time.Time) V { return Micros(t.UnixMicro()) }
 
 // Micros makes an instant from microseconds since 1970.
-func Micros(n int64) V { return V{kind: KindTime, n: n} }
+func Micros(n int64) V { return V{n: n, parts: &scalars[KindTime]} }
 
 // List makes a list.
-func List(items ...V) V { return V{kind: KindList, parts: &parts{items: items}} }
+func List(items ...V) V { return V{parts: &parts{kind: KindList, items: items}} }
 
 // Object pairs distinct names with values. Many objects may share one slice of names. A member may be
 // absent; it then counts as not there.
 func Object(names []string, items []V) V {
-	return V{kind: KindObject, parts: &parts{names: names, items: items}}
+	return V{parts: &parts{kind: KindObject, names: names, items: items}}
 }
 
 // Kind says what v holds.
-func (v V) Kind() Kind { return v.kind }
+func (v V) Kind() Kind {
+	if v.parts == nil {
+		return KindAbsent
+	}
+	return v.parts.kind
+}
 
 // IsAbsent reports whether v is absent.
-func (v V) IsAbsent() bool { return v.kind == KindAbsent }
+func (v V) IsAbsent() bool { return v.parts == nil }
 
 // IsZero is IsAbsent, under the name that encoders look for.
-func (v V) IsZero() bool { return v.kind == KindAbsent }
+func (v V) IsZero() bool { return v.parts == nil }
 
 // IsNil reports whether v is null or absent.
-func (v V) IsNil() bool { return v.kind <= KindNull }
+func (v V) IsNil() bool { return v.parts == nil || v.is(KindNull) }
 
 // IsScalar reports whether v is a boolean, a number, a time or text.
-func (v V) IsScalar() bool { return v.kind > KindNull && v.kind < KindList }
+func (v V) IsScalar() bool { return !v.IsNil() && v.parts.kind < KindList }
 
 // IsTrue reports whether v is the boolean true.
-func (v V) IsTrue() bool { return v.kind == KindBool && v.n == 1 }
+func (v V) IsTrue() bool { return v.is(KindBool) && v.n == 1 }
 
 // Int gives a number that is written without a fraction and fits 64 bits.
 func (v V) Int() (int64, bool) {
-	if v.kind != KindNumber || v.s != "" {
+	if !v.is(KindNumber) || v.s != "" {
 		return 0, false
 	}
 	return v.n, true
@@ -109,11 +122,16 @@ func (v V) Time() time.Time { return time.UnixMicro(v.n).UTC() }
 
 // String gives text as it is, a time in RFC 3339, "" for null and absent, and anything else as JSON.
 func (v V) String() string {
-	switch v.kind {
+	if v.is(KindText) {
+		return v.s
+	}
+	return v.spelled()
+}
+
+func (v V) spelled() string {
+	switch v.Kind() {
 	case KindAbsent, KindNull:
 		return ""
-	case KindText:
-		return v.s
 	case KindTime:
 		return v.Time().Format(time.RFC3339Nano)
 	case KindNumber:
@@ -152,7 +170,7 @@ func (v V) Get(name string) V {
 
 // With gives an object like v with one member set.
 func (v V) With(name string, item V) V {
-	if v.kind != KindObject {
+	if v.Kind() != KindObject {
 		return Object([]string{name}, []V{item})
 	}
 	i := slices.Index(v.parts.names, name)
@@ -167,7 +185,7 @@ func (v V) With(name string, item V) V {
 // Members yields an object's members that are not absent.
 func (v V) Members(yield func(string, V) bool) {
 	for i, name := range v.Names() {
-		if item := v.parts.items[i]; item.kind != KindAbsent && !yield(name, item) {
+		if item := v.parts.items[i]; !item.IsAbsent() && !yield(name, item) {
 			return
 		}
 	}
