@@ -33,7 +33,7 @@ func (d *daemon) String() string {
 	return d.output.String()
 }
 
-func startDaemon(t *testing.T, command *exec.Cmd) *daemon {
+func startDaemon(t testing.TB, command *exec.Cmd) *daemon {
 	t.Helper()
 	d := &daemon{command: command, ended: make(chan struct{})}
 	command.Stdout, command.Stderr, command.WaitDelay = d, d, time.Second
@@ -51,7 +51,7 @@ func (d *daemon) kill() {
 }
 
 // stop demands a clean end on SIGTERM.
-func (d *daemon) stop(t *testing.T) {
+func (d *daemon) stop(t testing.TB) {
 	t.Helper()
 	_ = d.command.Process.Signal(syscall.SIGTERM) // if it has ended, err says how
 	if <-d.ended; d.err != nil {
@@ -59,7 +59,7 @@ func (d *daemon) stop(t *testing.T) {
 	}
 }
 
-func (d *daemon) await(t *testing.T, what string, holds func() bool) {
+func (d *daemon) await(t testing.TB, what string, holds func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(5 * time.Minute); !holds(); time.Sleep(100 * time.Millisecond) {
 		select {
@@ -73,7 +73,7 @@ func (d *daemon) await(t *testing.T, what string, holds func() bool) {
 	}
 }
 
-func (d *daemon) awaitOutput(t *testing.T, pattern string) []string {
+func (d *daemon) awaitOutput(t testing.TB, pattern string) []string {
 	t.Helper()
 	wanted := regexp.MustCompile(pattern)
 	d.await(t, pattern, func() bool { return wanted.MatchString(d.String()) })

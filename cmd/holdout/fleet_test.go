@@ -39,7 +39,7 @@ var fleetNodes = []struct{ name, source, labels string }{
 	{"frankfurt", "127.0.0.4", "--region eu --kind datacenter"},
 }
 
-func needsLoopbackAddresses(t *testing.T) {
+func needsLoopbackAddresses(t testing.TB) {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.4:0")
 	if err != nil {

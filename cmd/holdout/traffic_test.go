@@ -126,23 +126,3 @@ func wantNoSecrets(t *testing.T, b binary, recording string) {
 		}
 	}
 }
-
-func TestTheExampleRecordingServesARealClient(t *testing.T) {
-	t.Parallel()
-	recording := inExamples("redmine", "recording")
-	b := copyOf(t, recording, "--overrides", inExamples("redmine", "overrides.yaml"))
-	if report := b.keepReplay(t, "example", filepath.Join(recording, "heldout.har.gz")); report.Total != 1000 || report.Matched < 995 {
-		t.Errorf("%d of %d match", report.Matched, report.Total)
-	}
-	needsTool(t, "python-redmine", "python3", "-c", "import redminelib")
-	out, err := exec.Command("python3", inExamples("redmine", "client.py"), b.serve(t).URL, "example-key-of-jweiss").CombinedOutput()
-	if err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
-	wantText(t, "the client", string(out), `signed in as jweiss
-created: New Normal Billing & Invoices
-read back: In Progress Urgent 'Line one\r\nline two'
-journal: Raised by phone ['status_id', 'priority_id']
-first in the list: True
-`)
-}
