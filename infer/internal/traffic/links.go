@@ -89,7 +89,8 @@ func (l *learner) linkValues(f *field, unique map[*field]map[string]*record) {
 			sample := values[0].String()
 			distinctive := values[0].Kind() == value.KindText && (strings.Contains(sample, "://") || by == e.key && len(sample) >= 8)
 			named := likeness >= 0.5 && (by == e.key || by.Type == schemas.TypeText) && !words.Has(f.Name, "count", "total", "num") &&
-				(f.many || !strings.HasSuffix(f.Name, "s") || strings.HasSuffix(f.Name, "us"))
+				(f.many || !strings.HasSuffix(f.Name, "s") || strings.HasSuffix(f.Name, "us")) &&
+				(values[0].Kind() == value.KindText || !l.belongsElsewhere(f, e))
 			covering := by == e.key && e != f.entity && len(values) >= 3 && cover >= 0.5 && found == 1 &&
 				(by.Type == schemas.TypeText || words.Has(f.Name, "id", "by", "owner", "author", "assignee", "creator"))
 			if score := found + 2*likeness + cover/2; (distinctive || named || covering) && score > bestScore {
@@ -105,6 +106,16 @@ func (l *learner) linkValues(f *field, unique map[*field]map[string]*record) {
 		f.By = best.Name
 		f.byIndex = unique[best]
 	}
+}
+
+// belongsElsewhere reports whether an entity's name says that it serves a third one, which the field doesn't name:
+// the kinds of orders are not what the bare number in a customer's "kind" means.
+func (l *learner) belongsElsewhere(f *field, target *entity) bool {
+	own := slices.Concat(words.Of(f.Name), words.Of(f.entity.name))
+	return !words.Has(f.Name, "id") && slices.ContainsFunc(l.entities, func(third *entity) bool {
+		name := words.Of(third.name)
+		return third != target && len(name) == 1 && words.Has(target.name, name[0]) && !slices.Contains(own, name[0])
+	})
 }
 
 // mirrors reports whether two fields of one entity say the same of each record.
