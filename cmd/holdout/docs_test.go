@@ -15,6 +15,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"holdout/internal/testenv"
 	"holdout/internal/testenv/testkafka"
 )
 
@@ -28,7 +29,7 @@ const docScripts = "testdata/docs"
 //	run START [ARG...]         runs the next command that starts so, with further arguments
 //	fails CODE START           the same, demanding that exit code
 //	start START READY [ARG...] starts it, and waits for output that matches READY, whose named groups become variables
-//	stop                       stops all that was started, and demands a clean end
+//	end                        stops all that was started, and demands a clean end
 //	shows TEXT                 demands that the last step printed the block that has TEXT
 //	save TEXT FILE [HEAD]      writes that block to FILE, after the content of the file HEAD
 //	swap OLD NEW               replaces a text from now on, such as an address by one of the test's own
@@ -38,7 +39,8 @@ const docScripts = "testdata/docs"
 //	tested TEXT TEST           lists the blocks that have TEXT as run by another test
 //	prose TEXT WHAT            lists a block that is no command, such as a formula
 //
-// $REPO is the checkout, and $FILES has small constructed files. TestDocsHaveNoBlockWithoutAScript holds the scripts to the pages.
+// $REPO is the checkout, $FILES has small constructed files, and [thorough] holds under HOLDOUT_TEST_THOROUGH.
+// TestDocsHaveNoBlockWithoutAScript holds the scripts to the pages.
 func TestDocs(t *testing.T) {
 	t.Parallel()
 	commands := map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "shared": shared}
@@ -52,7 +54,7 @@ func TestDocs(t *testing.T) {
 			step.do(r, args)
 		}
 	}
-	testscript.Run(t, testscript.Params{Dir: docScripts, Cmds: commands, Setup: func(env *testscript.Env) error {
+	testscript.Run(t, testscript.Params{Dir: docScripts, Cmds: commands, Condition: thorough, Setup: func(env *testscript.Env) error {
 		env.Values[scriptTest{}] = env.T()
 		env.Values[docReaderKey{}] = &docReader{t: env.T().(testing.TB), pages: map[string]*docPage{}}
 		env.Setenv("REPO", checkout)
@@ -61,12 +63,19 @@ func TestDocs(t *testing.T) {
 	}})
 }
 
+func thorough(condition string) (bool, error) {
+	if condition != "thorough" {
+		return false, fmt.Errorf("there is no condition %q", condition)
+	}
+	return testenv.Thorough(), nil
+}
+
 var docSteps = map[string]struct {
 	least int
 	do    func(*docReader, []string)
 }{
 	"page": {1, (*docReader).open}, "block": {1, (*docReader).run}, "run": {1, (*docReader).run}, "fails": {2, (*docReader).fails},
-	"start": {2, (*docReader).start}, "stop": {0, (*docReader).stop}, "shows": {1, (*docReader).shows}, "save": {2, (*docReader).save},
+	"start": {2, (*docReader).start}, "end": {0, (*docReader).end}, "shows": {1, (*docReader).shows}, "save": {2, (*docReader).save},
 	"swap": {2, (*docReader).swap}, "needs": {1, (*docReader).needs}, "topic": {2, (*docReader).topic},
 	"unrun": {2, (*docReader).list}, "tested": {2, (*docReader).list}, "prose": {2, (*docReader).list},
 }
@@ -194,7 +203,7 @@ func (r *docReader) start(args []string) {
 	fmt.Fprint(r.ts.Stdout(), d)
 }
 
-func (r *docReader) stop([]string) {
+func (r *docReader) end([]string) {
 	for _, d := range slices.Backward(r.started) {
 		d.stop(r.t)
 		fmt.Fprint(r.ts.Stdout(), d)
