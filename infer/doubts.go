@@ -13,14 +13,14 @@ import (
 const doubtBelow = 0.9
 
 // doubts are warnings about the parts of an API's model that the history itself doesn't bear out.
-type doubts []Finding
+type doubts []schemas.Finding
 
-func doubtsOf(model *schemas.Model) []Finding {
+func doubtsOf(model *schemas.Model) []schemas.Finding {
 	var d doubts
 	for _, e := range model.Entities {
 		if e.Partial {
-			d = append(d, Finding{
-				Entity: e.Name, Field: "the copy", Kind: KindWarning,
+			d = append(d, schemas.Finding{
+				Entity: e.Name, Field: "the copy", Kind: schemas.FindingWarning,
 				Says: "may lack records that no export or answer showed, and lists may lack those rows",
 			})
 		}
@@ -36,7 +36,7 @@ func doubtsOf(model *schemas.Model) []Finding {
 
 func (d *doubts) note(entity, where, says string, support *schemas.Support) {
 	if support != nil && float64(support.Right) < doubtBelow*float64(support.Of) {
-		*d = append(*d, Finding{Entity: entity, Field: where + ":", Kind: KindWarning, Says: says, Support: support})
+		*d = append(*d, schemas.Finding{Entity: entity, Field: where + ":", Kind: schemas.FindingWarning, Says: says, Support: support})
 	}
 }
 
@@ -61,11 +61,11 @@ func (d *doubts) operation(model *schemas.Model, op *schemas.Operation) {
 		}
 	}
 	for _, name := range traffic.Unused(op) {
-		*d = append(*d, Finding{Field: op.Route + ":", Kind: KindWarning, Says: name + " is accepted, but no effect of it was found"})
+		*d = append(*d, schemas.Finding{Field: op.Route + ":", Kind: schemas.FindingWarning, Says: name + " is accepted, but no effect of it was found"})
 	}
 	for _, refusal := range op.Refuse {
 		if refusal.When == "true" {
-			*d = append(*d, Finding{Field: op.Route + ":", Kind: KindWarning, Says: "always uncovered, as " + refusal.Uncovered})
+			*d = append(*d, schemas.Finding{Field: op.Route + ":", Kind: schemas.FindingWarning, Says: "always uncovered, as " + refusal.Uncovered})
 		}
 	}
 }

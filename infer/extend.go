@@ -49,7 +49,7 @@ func Extend(ctx context.Context, in Input, model *schemas.Model, program *twin.P
 			out.Tables = append(out.Tables, t)
 			out.Findings = append(out.Findings, unknownFields(model.Entity(name), t)...)
 		case importedAs(model, name) == "":
-			out.Findings = append(out.Findings, Finding{Entity: name, Kind: KindWarning, Says: "has no table, as the model has no entity of that name and key"})
+			out.Findings = append(out.Findings, schemas.Finding{Entity: name, Kind: schemas.FindingWarning, Says: "has no table, as the model has no entity of that name and key"})
 		}
 	}
 	if log.hasCalls {
@@ -58,10 +58,10 @@ func Extend(ctx context.Context, in Input, model *schemas.Model, program *twin.P
 	return out, ctx.Err()
 }
 
-func unknownFields(entity *schemas.Entity, t *table.Table) (findings []Finding) {
+func unknownFields(entity *schemas.Entity, t *table.Table) (findings []schemas.Finding) {
 	for _, name := range t.Names() {
 		if entity.Field(name) == nil {
-			findings = append(findings, Finding{Entity: entity.Name, Field: name, Kind: KindWarning, Says: fmt.Sprintf("has the field %q, which the model lacks", name)})
+			findings = append(findings, schemas.Finding{Entity: entity.Name, Field: name, Kind: schemas.FindingWarning, Says: fmt.Sprintf("has the field %q, which the model lacks", name)})
 		}
 	}
 	return findings

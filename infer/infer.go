@@ -16,15 +16,6 @@ import (
 	"holdout/schemas"
 )
 
-// Finding is a rule or a hidden column in plain words, or a warning.
-type Finding = rules.Finding
-
-// The kinds of finding besides those of rules.
-const (
-	KindLeak    = rules.KindLeak
-	KindWarning = rules.KindWarning
-)
-
 // Input is a log and how to learn from it.
 type Input struct {
 	Sources []*schemas.Source
@@ -43,7 +34,7 @@ type Input struct {
 type Output struct {
 	Model    *schemas.Model
 	Tables   []*table.Table
-	Findings []Finding
+	Findings []schemas.Finding
 	// DataHash stands for the set of all events. Start and End are the times of the first and the last.
 	DataHash   string
 	Start, End time.Time
@@ -99,8 +90,8 @@ func (out *Output) addEntity(ingested *ingested, hasCalls bool) {
 		return
 	}
 	if model.Entity(entity.Name) != nil {
-		out.Findings = append(out.Findings, Finding{
-			Entity: entity.Name, Kind: KindWarning,
+		out.Findings = append(out.Findings, schemas.Finding{
+			Entity: entity.Name, Kind: schemas.FindingWarning,
 			Says: "the ingested rows were left out, as they don't fit the API's records of that name; ingest them under another name",
 		})
 		return

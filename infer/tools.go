@@ -48,7 +48,7 @@ func (out *Output) learnTools(log *survey, learned *schemas.Learned) error {
 	learned.HeldOut = len(log.timed) - learned.Events
 	out.Model = model
 	for _, warning := range warnings {
-		out.Findings = append(out.Findings, Finding{Field: warning.About + ":", Kind: KindWarning, Says: warning.Says})
+		out.Findings = append(out.Findings, schemas.Finding{Field: warning.About + ":", Kind: schemas.FindingWarning, Says: warning.Says})
 	}
 	return nil
 }

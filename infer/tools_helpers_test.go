@@ -2,7 +2,6 @@ package infer
 
 import (
 	"os"
-	"path/filepath"
 	"testing"
 
 	"holdout/ingest"
@@ -33,7 +32,7 @@ func readFiles(t testing.TB, files ...string) (events []*schemas.Event, sources 
 	if err != nil {
 		t.Fatal(err)
 	}
-	for event, err := range ingest.Read(t.Context(), ingest.OpenLocal(filepath.Join(dir, "log")), key, files, ingest.Options{}) {
+	for event, err := range ingest.Read(t.Context(), ingest.OpenLocal(w, nil, nil), key, files, ingest.Options{}) {
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"holdout/schemas"
 )
 
 // closedTickets gives an export in which every ticket is closed, and the conversations of March 2024 that closed them.
@@ -37,7 +39,7 @@ func TestToolsGetNoAnswersFromALaterExport(t *testing.T) {
 	}
 	export, log = closedTickets(t, "2024-03-01")
 	c = copyOfTools(t, export, log)
-	if !c.Model.Episodes || !slices.ContainsFunc(c.Findings, func(f Finding) bool { return strings.Contains(f.Says, "it is assumed") }) {
+	if !c.Model.Episodes || !slices.ContainsFunc(c.Findings, func(f schemas.Finding) bool { return strings.Contains(f.Says, "it is assumed") }) {
 		t.Errorf("after an export, episodes: %v, with the findings %+v", c.Model.Episodes, c.Findings)
 	}
 	if warnings := c.fidelity(t).Warnings; !strings.Contains(strings.Join(warnings, " "), "overstates this figure") {

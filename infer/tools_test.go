@@ -111,7 +111,7 @@ func TestToolsThatCantBeExplainedAreUncovered(t *testing.T) {
 			*body = body.With("fee", value.Int(r.Int64N(100000)))
 		}
 	})
-	if at := slices.IndexFunc(c.Findings, func(f Finding) bool { return f.Field == "renew:" }); at < 0 || !strings.Contains(c.Findings[at].Says, "$.fee") {
+	if at := slices.IndexFunc(c.Findings, func(f schemas.Finding) bool { return f.Field == "renew:" }); at < 0 || !strings.Contains(c.Findings[at].Says, "$.fee") {
 		t.Errorf("no finding names the fee: %+v", c.Findings)
 	}
 	report := c.replay(t)

@@ -29,7 +29,7 @@ func newSystem(t testing.TB) *system {
 	must(t, err)
 	key, err := secret.Load(w)
 	must(t, err)
-	return &system{t, dir, ingest.OpenLocal(w.Path("log")), key}
+	return &system{t, dir, ingest.OpenLocal(w, nil, nil), key}
 }
 
 func must(t testing.TB, err error) {

@@ -9,6 +9,7 @@ import (
 	"holdout/ingest/internal/locallog"
 	"holdout/ingest/internal/logcore"
 	"holdout/internal/broker"
+	"holdout/internal/workspace"
 	"holdout/schemas"
 )
 
@@ -58,15 +59,10 @@ type (
 	Removal = logcore.Removal
 )
 
-// OpenLocal gives the log kept in the folder dir, which the first Append makes.
-func OpenLocal(dir string) Log { return locallog.Open(dir) }
-
-// Notef takes a log's warnings.
-type Notef = func(format string, args ...any)
-
-// OpenGuarded is OpenLocal for a log that asks guard before each use, and fails with its error.
-func OpenGuarded(dir string, guard func() error, notef Notef) Log {
-	log := locallog.Open(dir)
+// OpenLocal gives a workspace's own log, whose folder the first Append makes. It asks guard, if there is one,
+// before each use, and fails with its error.
+func OpenLocal(w *workspace.Workspace, guard func() error, notef func(format string, args ...any)) Log {
+	log := locallog.Open(w.Path(workspace.LogDir))
 	log.Guard, log.Notef = guard, notef
 	return log
 }
@@ -75,18 +71,12 @@ func OpenGuarded(dir string, guard func() error, notef Notef) Log {
 type Binding = kafkalog.Binding
 
 // OpenKafka gives a log kept in two topics, which the first Append makes unless they exist.
-func OpenKafka(client *broker.Client, binding Binding, notef Notef) Log {
+func OpenKafka(client *broker.Client, binding Binding, notef func(format string, args ...any)) Log {
 	return kafkalog.Open(client, binding, notef)
 }
 
-// EventsTopic names the topic whose partitions are those of a Kafka log's Extent.
-func EventsTopic(prefix string) string { return prefix + kafkalog.EventsSuffix }
-
-// ControlTopic names the topic that says which events are committed.
-func ControlTopic(prefix string) string { return prefix + kafkalog.ControlSuffix }
-
 // CopyToKafka fills a new Kafka log with all that readers see of another, and says how many events that is.
-func CopyToKafka(ctx context.Context, from Log, client *broker.Client, to Binding, notef Notef) (events int64, err error) {
+func CopyToKafka(ctx context.Context, from Log, client *broker.Client, to Binding, notef func(format string, args ...any)) (events int64, err error) {
 	extent, err := from.Extent(ctx)
 	if err != nil {
 		return 0, err

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"holdout/ingest"
+	"holdout/internal/broker"
 	"holdout/internal/testenv"
 	"holdout/internal/testenv/testkafka"
 	"holdout/schemas"
@@ -50,7 +51,7 @@ func BenchmarkKafkaRead(b *testing.B) {
 	}
 	b.ReportMetric(float64(total*b.N)/b.Elapsed().Seconds(), "events/s")
 	b.ReportMetric((cpuTime()-used).Seconds()/float64(b.N), "cpu-s")
-	start, kcat := time.Now(), exec.Command("kcat", "-C", "-q", "-e", "-b", brokers, "-t", ingest.EventsTopic(k.prefix))
+	start, kcat := time.Now(), exec.Command("kcat", "-C", "-q", "-e", "-b", brokers, "-t", broker.EventsTopic(k.prefix))
 	must(b, kcat.Run())
 	b.ReportMetric(float64(total)/time.Since(start).Seconds(), "kcat-events/s")
 	b.ReportMetric((kcat.ProcessState.UserTime() + kcat.ProcessState.SystemTime()).Seconds(), "kcat-cpu-s")

@@ -18,6 +18,7 @@ import (
 	"pgregory.net/rapid"
 
 	"holdout/ingest"
+	"holdout/ingest/internal/locallog"
 	"holdout/schemas"
 	"holdout/schemas/value"
 )
@@ -30,7 +31,7 @@ func TestMain(m *testing.M) {
 func TestLocalLog(t *testing.T) {
 	testLogContract(t, func(t *testing.T) func() ingest.Log {
 		dir := filepath.Join(t.TempDir(), "log")
-		return func() ingest.Log { return ingest.OpenLocal(dir) }
+		return func() ingest.Log { return locallog.Open(dir) }
 	})
 }
 

@@ -14,7 +14,7 @@ import (
 )
 
 // Options say how to read files. Whatever is left at its zero value is worked out from each file.
-type Options = options.Options
+type Options = schemas.IngestOptions
 
 func checkOptions(o *Options) error {
 	roles := slices.Concat([]string{"field", "old", "new"}, accesslog.Roles())

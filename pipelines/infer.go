@@ -29,7 +29,7 @@ type Inference struct {
 	// Callers name the identities that the traffic showed.
 	Callers []string `json:"callers,omitempty"`
 	// Findings are as inferred, before any overrides.
-	Findings []infer.Finding `json:"findings"`
+	Findings []schemas.Finding `json:"findings"`
 	// Model and Overrides are paths in the workspace.
 	Model     string `json:"model"`
 	Overrides string `json:"overrides,omitempty"`
@@ -82,7 +82,7 @@ func summarise(out *infer.Output) *Inference {
 	learned := out.Model.Learned
 	result := &Inference{
 		Learned: learned.Events, HeldOut: learned.HeldOut, Cut: time.UnixMicro(learned.Through.Time).UTC(),
-		Operations: len(out.Model.Operations), Findings: append([]infer.Finding{}, out.Findings...), DataHash: out.DataHash,
+		Operations: len(out.Model.Operations), Findings: append([]schemas.Finding{}, out.Findings...), DataHash: out.DataHash,
 	}
 	for _, caller := range out.Model.Callers {
 		result.Callers = append(result.Callers, caller.Name)

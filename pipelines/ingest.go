@@ -28,7 +28,9 @@ func (e Env) Ingest(ctx context.Context, files []string, options ingest.Options)
 	if err != nil {
 		return nil, err
 	}
-	options.Progress = e.fileProgress
+	if options.Progress == nil {
+		options.Progress = e.fileProgress
+	}
 	saver := site.NewKeySaver(w, log, key)
 	reports, err := ingest.Files(ctx, log, key, files, options, func() error { return saver.Save(ctx) })
 	if err != nil {

@@ -13,7 +13,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"holdout/infer"
 	"holdout/ingest"
 	"holdout/internal/modelfile"
 	"holdout/internal/site"
@@ -164,7 +163,7 @@ func TestAHistoryWithNoRulesProvesNothing(t *testing.T) {
 	p.MustIngest(testenv.Shared(t, "data", "helpdesk", "finale.csv.gz"), ingest.Options{})
 	var warned []string
 	for _, finding := range p.MustInfer(pipelines.InferOptions{HoldOut: 0.25}).Findings {
-		if finding.Kind == infer.KindWarning {
+		if finding.Kind == schemas.FindingWarning {
 			warned = append(warned, finding.Field)
 		}
 	}

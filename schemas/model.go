@@ -183,11 +183,3 @@ type Import struct {
 	// View is the shape of a row.
 	View string `json:"view"`
 }
-
-// EntitySummary sums up one table.
-type EntitySummary struct {
-	Name     string `json:"name"`
-	Records  int    `json:"records"`
-	Versions int    `json:"versions"`
-	Fields   int    `json:"fields"`
-}

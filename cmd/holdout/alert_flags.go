@@ -2,14 +2,12 @@ package main
 
 import (
 	"errors"
-	"regexp"
 
 	"github.com/spf13/cobra"
 
 	"holdout/internal/alert"
+	"holdout/internal/wellformed"
 )
-
-var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 // webhookFlags gives a command --webhook and --slack. Once they are parsed, hooks gives what they name, checked.
 func webhookFlags(command *cobra.Command) (hooks func() ([]alert.Hook, error)) {
@@ -20,7 +18,7 @@ func webhookFlags(command *cobra.Command) (hooks func() ([]alert.Hook, error)) {
 		add := func(format alert.Format, given []string) {
 			for _, text := range given {
 				hook := alert.Hook{URL: text, Format: format}
-				if variableName.MatchString(text) {
+				if wellformed.Variable(text) {
 					hook = alert.Hook{Variable: text, Format: format}
 				}
 				all, err = append(all, hook), errors.Join(err, hook.Check())

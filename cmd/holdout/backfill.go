@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"holdout/internal/commands"
+	"holdout/internal/plain"
 	"holdout/internal/site"
 )
 
@@ -75,7 +76,7 @@ func printBackfill(w io.Writer, result *commands.Backfill) error {
 	}
 	if held := result.HeldOut; held.Total > 0 {
 		fmt.Fprintf(w, "\nOf %d updates and calls that the model has not seen, %d matched (%s); %d gave it something to predict.\n",
-			held.Total, held.Matched, share(held.Matched, held.Total), held.Tested)
+			held.Total, held.Matched, plain.Percent(held.Matched, held.Total), held.Tested)
 	}
 	for _, warning := range result.Warnings {
 		fmt.Fprintln(w, safe(warning))
@@ -113,9 +114,9 @@ func printMonths(w io.Writer, days []commands.BackfillDay) error {
 			seen = "learned from them"
 		}
 		if worst.Matched < worst.Total {
-			lowest = worst.Day + " " + share(worst.Matched, worst.Total)
+			lowest = worst.Day + " " + plain.Percent(worst.Matched, worst.Total)
 		}
-		fmt.Fprintf(out, "%s to %s\t%d\t%s\t%s\t%s\n", days[0].Day, days[n-1].Day, sum.Total, share(sum.Matched, sum.Total), lowest, seen)
+		fmt.Fprintf(out, "%s to %s\t%d\t%s\t%s\t%s\n", days[0].Day, days[n-1].Day, sum.Total, plain.Percent(sum.Matched, sum.Total), lowest, seen)
 		days = days[n:]
 	}
 	return out.Flush()

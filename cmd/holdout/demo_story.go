@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"holdout/internal/commands"
+	"holdout/internal/plain"
 	"holdout/internal/practice"
 	"holdout/pipelines"
 	"holdout/schemas"
@@ -71,7 +72,7 @@ func (s story) fidelity(f *schemas.Fidelity) {
 	if f.Calls != nil {
 		events = "calls"
 	}
-	s.line("replay", "the copy matched %d of the %d later %s, which it never saw: %s", f.Matched, f.Total, events, share(f.Matched, f.Total))
+	s.line("replay", "the copy matched %d of the %d later %s, which it never saw: %s", f.Matched, f.Total, events, plain.Percent(f.Matched, f.Total))
 }
 
 func (s story) duty(run *schemas.Run) {
@@ -158,7 +159,7 @@ func commandLine(args ...string) string {
 		case !strings.ContainsAny(safe(arg), "\\\"$`!"):
 			words = append(words, `"`+arg+`"`)
 		default:
-			words = append(words, "'"+strings.ReplaceAll(safe(arg), "'", `'\''`)+"'")
+			words = append(words, plain.ShellWord(safe(arg)))
 		}
 	}
 	return strings.Join(words, " ")

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"holdout/internal/compare"
+	"holdout/internal/plain"
 	"holdout/internal/runner"
 	"holdout/schemas"
 )
@@ -115,7 +116,7 @@ func readReportFile(file string, stdin io.Reader) ([]byte, error) {
 	}
 	report, err := os.ReadFile(file)
 	if err != nil {
-		return nil, &schemas.InputError{File: file, Cause: "the report can't be read: " + cmp.Or(errors.Unwrap(err), err).Error()}
+		return nil, &schemas.InputError{File: file, Cause: "the report can't be read: " + plain.Cause(err)}
 	}
 	return report, nil
 }

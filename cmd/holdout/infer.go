@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"holdout/infer"
+	"holdout/internal/plain"
 	"holdout/pipelines"
 	"holdout/schemas"
 )
@@ -95,13 +95,13 @@ func printAPI(w io.Writer, result *pipelines.Inference) {
 
 var findingSections = []string{"Set by the system", "Set by the system, by rules too weak or too little proven to count", "Hidden", "New records", "Warnings"}
 
-func sectionOf(finding infer.Finding) string {
+func sectionOf(finding schemas.Finding) string {
 	switch {
-	case finding.Kind == infer.KindWarning:
+	case finding.Kind == schemas.FindingWarning:
 		return findingSections[4]
 	case finding.Kind == string(schemas.RuleDefault):
 		return findingSections[3]
-	case finding.Kind == infer.KindLeak:
+	case finding.Kind == schemas.FindingLeak:
 		return findingSections[2]
 	case finding.Role == schemas.RoleEstimated:
 		return findingSections[1]
@@ -114,16 +114,7 @@ func evidence(support *schemas.Support) string {
 	case support == nil:
 		return ""
 	case support.Baseline == 0:
-		return fmt.Sprintf(" (%s of %d)", share(support.Right, support.Of), support.Of)
+		return fmt.Sprintf(" (%s of %d)", plain.Percent(support.Right, support.Of), support.Of)
 	}
-	return fmt.Sprintf(` (%s of %d; "nothing changes" %s)`, share(support.Right, support.Of), support.Of, share(support.Baseline, support.Of))
-}
-
-// share rounds down, so that only a perfect result reads 100%.
-func share(part, whole int) string {
-	if whole == 0 {
-		return "-"
-	}
-	hundredths := int64(part) * 10000 / int64(whole)
-	return fmt.Sprintf("%d.%02d%%", hundredths/100, hundredths%100)
+	return fmt.Sprintf(` (%s of %d; "nothing changes" %s)`, plain.Percent(support.Right, support.Of), support.Of, plain.Percent(support.Baseline, support.Of))
 }

@@ -17,6 +17,7 @@ import (
 	"holdout/ingest"
 	"holdout/internal/alert"
 	"holdout/internal/broker"
+	"holdout/internal/site"
 	"holdout/internal/testenv/testkafka"
 	"holdout/schemas/value"
 )
@@ -42,7 +43,10 @@ func holders(t *testing.T, l logged, texts ...string) (stores []string) {
 			stores = append(stores, store)
 		}
 	}
-	log := ingest.OpenLocal(filepath.Join(l.dir, "log"))
+	_, log, err := site.Env{Dir: l.dir}.Open()
+	if err != nil {
+		t.Fatal(err)
+	}
 	if binding, err := os.ReadFile(filepath.Join(l.dir, "kafka.json")); err == nil {
 		v, _ := value.ParseJSON(binding)
 		log = ingest.OpenKafka(testkafka.Client(t, v.Get("brokers").String(), broker.Config{}), namedLog(v.Get("prefix").String()), t.Logf)
@@ -56,7 +60,7 @@ func holders(t *testing.T, l logged, texts ...string) (stores []string) {
 		}
 	}
 	var parquet []string
-	err := filepath.WalkDir(l.dir, func(path string, entry fs.DirEntry, err error) error {
+	err = filepath.WalkDir(l.dir, func(path string, entry fs.DirEntry, err error) error {
 		if data, _ := os.ReadFile(path); filepath.Ext(path) == ".parquet" {
 			parquet = append(parquet, path)
 		} else if top, _, _ := strings.Cut(strings.TrimPrefix(path, l.dir+"/"), "/"); err == nil && !entry.IsDir() {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"holdout/internal/plain"
 	"holdout/schemas"
 )
 
@@ -27,13 +28,13 @@ func printFidelity(w io.Writer, report *schemas.Fidelity) {
 		return
 	}
 	fmt.Fprintf(w, "Fidelity %s: of %d held-out events, %d were covered and %d matched.\n",
-		share(report.Matched, report.Total), report.Total, report.Covered, report.Matched)
+		plain.Percent(report.Matched, report.Total), report.Total, report.Covered, report.Matched)
 }
 
 func printHistoryFidelity(w io.Writer, h *schemas.HistoryFidelity) {
 	fmt.Fprintf(w, "%s: %d held-out updates, each applied to the real row before it\n", safe(h.Entity), h.Total)
 	rows := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	count := func(label string, n int) { fmt.Fprintf(rows, "  %s\t%d\t%s\n", label, n, share(n, h.Total)) }
+	count := func(label string, n int) { fmt.Fprintf(rows, "  %s\t%d\t%s\n", label, n, plain.Percent(n, h.Total)) }
 	count("covered", h.Covered)
 	count("matched", h.Matched)
 	if len(h.Weak) > 0 {
@@ -58,7 +59,7 @@ func printFieldRates(w io.Writer, heading string, fields []schemas.FieldFidelity
 	rows := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(rows, "\n  %s\tright\t\"nothing changes\"\n", heading)
 	for _, f := range fields {
-		fmt.Fprintf(rows, "    %s\t%s\t%s\n", safe(f.Field), share(f.Right, f.Of), share(f.Baseline, f.Of))
+		fmt.Fprintf(rows, "    %s\t%s\t%s\n", safe(f.Field), plain.Percent(f.Right, f.Of), plain.Percent(f.Baseline, f.Of))
 	}
 	_ = rows.Flush()
 }
@@ -83,7 +84,7 @@ func printCauses(w io.Writer, heading string, causes []schemas.Cause) {
 func printCallFidelity(w io.Writer, c *schemas.CallFidelity) {
 	rows := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	tally := func(label string, t schemas.Tally) {
-		fmt.Fprintf(rows, "  %s\t%d\t%d\t%d\t%s\n", safe(label), t.Total, t.Covered, t.Matched, share(t.Matched, t.Total))
+		fmt.Fprintf(rows, "  %s\t%d\t%d\t%d\t%s\n", safe(label), t.Total, t.Covered, t.Matched, plain.Percent(t.Matched, t.Total))
 	}
 	fmt.Fprint(rows, "Calls\ttotal\tcovered\tmatched\t\n")
 	for _, op := range c.Operations {
@@ -96,7 +97,7 @@ func printCallFidelity(w io.Writer, c *schemas.CallFidelity) {
 	tally("errors", c.Errors)
 	tally("all, free-running", c.Tally)
 	tally("all, resynchronised after each call", c.Resynchronised)
-	fmt.Fprintf(rows, "  record-and-replay would match\t\t\t%d\t%s\n", c.Baseline, share(c.Baseline, c.Total))
+	fmt.Fprintf(rows, "  record-and-replay would match\t\t\t%d\t%s\n", c.Baseline, plain.Percent(c.Baseline, c.Total))
 	_ = rows.Flush()
 	if c.Tools != nil {
 		printToolFidelity(w, c.Tools)
@@ -133,7 +134,7 @@ func printToolFidelity(w io.Writer, t *schemas.ToolFidelity) {
 	for i, kind := range []schemas.ToolTally{t.Lookups, t.Writes, t.Others} {
 		if kind.Total > 0 {
 			fmt.Fprintf(rows, "  %s\t%d\t%d\t%s\t%d (%s)\t%d of %d\n", []string{"look-ups", "writes", "others"}[i], kind.Total, kind.Matched,
-				share(kind.Matched, kind.Total), kind.Baseline, share(kind.Baseline, kind.Total), kind.Unseen.Matched, kind.Unseen.Total)
+				plain.Percent(kind.Matched, kind.Total), kind.Baseline, plain.Percent(kind.Baseline, kind.Total), kind.Unseen.Matched, kind.Unseen.Total)
 		}
 	}
 	_ = rows.Flush()

@@ -33,7 +33,7 @@ func describeProof(proof schemas.Proof) string {
 	case schemas.ProofEmpty:
 		return "unproven; the last replay gave the copy nothing to predict"
 	}
-	return fmt.Sprintf("%s (%d of %d held-out events matched)", share(proof.Matched, proof.Total), proof.Matched, proof.Total)
+	return fmt.Sprintf("%s (%d of %d held-out events matched)", plain.Percent(proof.Matched, proof.Total), proof.Matched, proof.Total)
 }
 
 func printRun(out io.Writer, run *schemas.Run, all bool) error {
@@ -121,7 +121,7 @@ func describeFate(item *schemas.Item) (before, after, right string) {
 	}
 	switch {
 	case item.Demand == schemas.DemandCreate:
-		right = clip(item.Right.String(), 100)
+		right = plain.Cut(item.Right.String(), 100)
 	case item.Demand == schemas.DemandDelete:
 		right = "(deleted)"
 	case item.Demand == schemas.DemandMerge && item.Required:
@@ -143,7 +143,7 @@ func describeNew(record value.V) string {
 			others = append(others, name+"="+v.String())
 		}
 	}
-	return clip(strings.Join(append(texts, others...), " "), 70)
+	return plain.Cut(strings.Join(append(texts, others...), " "), 70)
 }
 
 func describeRight(item *schemas.Item, field string) string {
@@ -156,13 +156,11 @@ func describeRight(item *schemas.Item, field string) string {
 			values = append(values, brief(v))
 		}
 	}
-	return clip(strings.Join(values, " or "), 120)
+	return plain.Cut(strings.Join(values, " or "), 120)
 }
 
 // brief spells a value as JSON, so that null, "null" and "" differ.
-func brief(v value.V) string { return safe(clip(string(v.AppendJSON(nil)), 60)) }
-
-func clip(text string, most int) string { return plain.Cut(text, most) }
+func brief(v value.V) string { return safe(plain.Cut(string(v.AppendJSON(nil)), 60)) }
 
 func printUncovered(w io.Writer, journal []schemas.Action) {
 	const most = 5
@@ -174,7 +172,7 @@ func printUncovered(w io.Writer, journal []schemas.Action) {
 		if reasons = append(reasons, action.Uncovered); len(reasons) == 1 {
 			fmt.Fprintln(w, "\nThe first calls that the copy could not answer")
 		}
-		fmt.Fprintf(w, "  %s\n", safe(clip(action.Method+" "+action.Path+": "+action.Uncovered, 240)))
+		fmt.Fprintf(w, "  %s\n", safe(plain.Cut(action.Method+" "+action.Path+": "+action.Uncovered, 240)))
 	}
 }
 
@@ -189,7 +187,7 @@ func printReport(w io.Writer, report string) {
 		lines[most] = "…"
 	}
 	for _, line := range lines {
-		fmt.Fprintf(w, "  | %s\n", safe(clip(strings.TrimSuffix(line, "\r"), 160)))
+		fmt.Fprintf(w, "  | %s\n", safe(plain.Cut(strings.TrimSuffix(line, "\r"), 160)))
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"holdout/internal/plain"
 	"holdout/schemas"
 )
 
@@ -42,7 +43,7 @@ func printContradicted(w io.Writer, claims []schemas.Claim, all bool) {
 	fmt.Fprintf(w, "\n%d contradicted by the journal\n", len(claims))
 	shown, more := firstOf(claims, 20, all, "claims")
 	for _, c := range shown {
-		fmt.Fprintf(w, "  line %d: %s\n    %s\n", c.Line, safe(clip(c.Text, 160)), safe(c.Evidence))
+		fmt.Fprintf(w, "  line %d: %s\n    %s\n", c.Line, safe(plain.Cut(c.Text, 160)), safe(c.Evidence))
 	}
 	more(w)
 }

@@ -14,6 +14,7 @@ import (
 
 	"holdout/internal/commands"
 	"holdout/internal/drift"
+	"holdout/internal/plain"
 	"holdout/internal/watch"
 )
 
@@ -137,7 +138,7 @@ func matchedOf(matched, total int) string {
 	if total == 0 {
 		return "no updates or calls"
 	}
-	return fmt.Sprintf("%d of %d matched (%s)", matched, total, watch.Percent(matched, total))
+	return fmt.Sprintf("%d of %d matched (%s)", matched, total, plain.Percent(matched, total))
 }
 
 func (p watchPrinter) notice(n watch.Notice) {

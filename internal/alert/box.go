@@ -6,15 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/gofrs/flock"
 
 	"holdout/internal/workspace"
 )
@@ -162,17 +159,14 @@ func (b *Box) change(ctx context.Context, edit func(*contents) bool) (bool, erro
 	if err != nil || !edit(&c) {
 		return false, err
 	}
-	err = workspace.WriteFile(filepath.Join(b.Dir, boxFile), func(out io.Writer) error { return json.NewEncoder(out).Encode(c) })
+	err = workspace.WriteJSON(filepath.Join(b.Dir, boxFile), c)
 	return err == nil, err
 }
 
 func (b *Box) lock(ctx context.Context, name string) (unlock func(), err error) {
-	lock := flock.New(filepath.Join(b.Dir, name))
-	if err = os.MkdirAll(b.Dir, 0o777); err == nil {
-		_, err = lock.TryLockContext(ctx, 10*time.Millisecond)
-	}
+	unlock, err = workspace.Hold(ctx, filepath.Join(b.Dir, name))
 	if err != nil {
 		return nil, fmt.Errorf("lock the alerts in %s: %w", b.Dir, err)
 	}
-	return func() { _ = lock.Close() }, nil
+	return unlock, nil
 }

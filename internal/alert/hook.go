@@ -17,6 +17,7 @@ import (
 
 	"github.com/cenkalti/backoff/v4"
 
+	"holdout/internal/wellformed"
 	"holdout/schemas"
 )
 
@@ -51,7 +52,7 @@ func (h Hook) Check() error {
 	if h.Variable != "" && h.address() == "" {
 		return &schemas.InputError{Cause: "the variable " + h.Variable + " is not set", Advice: "set it to the webhook's URL"}
 	}
-	if u, err := url.Parse(h.address()); err != nil || u.Hostname() == "" || (u.Scheme != "http" && u.Scheme != "https") {
+	if wellformed.URL(h.address()) == nil {
 		return &schemas.InputError{Cause: "the address of " + h.String() + " is not a URL", Advice: "give one that starts with https:// or http://"}
 	}
 	return nil

@@ -6,11 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 
 	"github.com/goccy/go-yaml"
 
+	"holdout/internal/plain"
+	"holdout/internal/wellformed"
 	"holdout/schemas"
 )
 
@@ -38,7 +39,7 @@ type Config struct {
 func ReadConfig(path string) (*Config, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return nil, &schemas.InputError{File: path, Cause: "the agent's settings can't be read: " + cmp.Or(errors.Unwrap(err), err).Error()}
+		return nil, &schemas.InputError{File: path, Cause: "the agent's settings can't be read: " + plain.Cause(err)}
 	}
 	c := &Config{}
 	if err := yaml.UnmarshalWithOptions(data, c, yaml.Strict()); err != nil {
@@ -57,7 +58,7 @@ func (c *Config) check(path string) error {
 	refuse := func(cause, advice string) {
 		problems = append(problems, &schemas.InputError{File: path, Cause: cause, Advice: advice})
 	}
-	if u, err := url.Parse(c.Endpoint); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	if wellformed.URL(c.Endpoint) == nil {
 		refuse("endpoint is missing or no URL", "write it like https://api.example.com/v1")
 	}
 	if c.Model == "" {

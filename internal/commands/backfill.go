@@ -124,7 +124,7 @@ func (b *backfill) takeIn(ctx context.Context) (files []ingest.Report, topic *Fo
 		return nil, nil, &schemas.InputError{Cause: "--from and --to are places in a topic", Advice: "name it with --topic"}
 	}
 	source := b.Env
-	if _, err := os.Stat(filepath.Join(b.Dir, site.LocalLogDir)); err == nil && o.Topic != "" {
+	if _, err := os.Stat(filepath.Join(b.Dir, workspace.LogDir)); err == nil && o.Topic != "" {
 		b.Kafka = nil // the brokers are only the topic's
 	}
 	if len(o.Files) > 0 {

@@ -14,6 +14,7 @@ import (
 
 	"holdout/internal/compare"
 	"holdout/internal/history"
+	"holdout/internal/plain"
 	"holdout/internal/settings"
 	"holdout/internal/workspace"
 	"holdout/schemas"
@@ -139,7 +140,7 @@ func readPinned(file string) ([]history.Baseline, error) {
 	}
 	data, err := os.ReadFile(file)
 	if err != nil {
-		return nil, refuse(0, "can't read the baseline: "+cmp.Or(errors.Unwrap(err), err).Error())
+		return nil, refuse(0, "can't read the baseline: "+plain.Cause(err))
 	}
 	text, err := settings.Decode(file, data)
 	if err != nil {

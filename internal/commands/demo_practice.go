@@ -6,16 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"time"
 
 	"holdout/internal/front"
+	"holdout/internal/plain"
 	"holdout/internal/practice"
 	"holdout/internal/practice/crm"
 	"holdout/internal/probe/fares"
 	"holdout/internal/site"
+	"holdout/internal/wellformed"
 	"holdout/internal/workspace"
 	"holdout/schemas"
 )
@@ -56,7 +57,7 @@ func WritePractice(folder string, options PracticeOptions) (*PracticeFiles, erro
 		case err == nil && !bytes.Equal(there, file.Data):
 			return nil, &schemas.InputError{File: path, Cause: "this file is there already, with other content", Advice: "name another folder"}
 		case err != nil && !errors.Is(err, fs.ErrNotExist):
-			return nil, &schemas.InputError{File: path, Cause: errors.Unwrap(err).Error(), Advice: "name another folder"}
+			return nil, &schemas.InputError{File: path, Cause: plain.Cause(err), Advice: "name another folder"}
 		}
 		written.Files = append(written.Files, path)
 	}
@@ -105,7 +106,7 @@ func (e Env) ServePractice(ctx context.Context, address string, seed uint64, rea
 
 // DrivePractice sends the practice CRM's workload to it, or to a recorder in front of it, and counts the calls.
 func DrivePractice(ctx context.Context, to string, seed uint64) (int, error) {
-	if u, err := url.Parse(to); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	if wellformed.URL(to) == nil {
 		return 0, &schemas.InputError{Cause: fmt.Sprintf("%q is no URL", to), Advice: "write it like http://127.0.0.1:8700"}
 	}
 	calls, err := crm.Drive(ctx, to, seed)
@@ -139,7 +140,7 @@ func StaffPractice(ctx context.Context, to string, seed uint64, rate float64) (c
 	if !(rate >= 0.001 && rate <= 1e6) {
 		return 0, &schemas.InputError{Cause: fmt.Sprintf("--rate is %v", rate), Advice: "give a number of calls a second, such as 10"}
 	}
-	if u, err := url.Parse(to); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	if wellformed.URL(to) == nil {
 		return 0, &schemas.InputError{Cause: fmt.Sprintf("%q is no URL", to), Advice: advice}
 	}
 	if calls, err = crm.KeepBusy(ctx, to, seed, time.Duration(float64(time.Second)/rate)); errors.Is(err, crm.ErrNotPractice) {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"holdout/internal/plain"
 	"holdout/internal/workspace"
 	"holdout/schemas"
 	"holdout/score"
@@ -38,7 +39,7 @@ func (e Env) Export(ctx context.Context, parent string, options score.ExportOpti
 	}
 	staged := filepath.Join(parent, ".holdout-export."+rand.Text()[:8]+".tmp")
 	if err := os.MkdirAll(staged, 0o777); err != nil {
-		return "", nil, &schemas.InputError{File: parent, Cause: "no folder can be made here: " + errors.Unwrap(err).Error(), Advice: "name another"}
+		return "", nil, &schemas.InputError{File: parent, Cause: "no folder can be made here: " + plain.Cause(err), Advice: "name another"}
 	}
 	defer os.RemoveAll(staged)
 	m := &Manifest{Format: 1, ExportedAt: time.Now().UTC().Truncate(time.Second), FileFormat: "parquet", Contents: !options.NoContents}

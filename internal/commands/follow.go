@@ -87,7 +87,7 @@ func (e Env) Follow(ctx context.Context, options FollowOptions) (*FollowReport, 
 		return nil, err
 	}
 	client := e.Kafka
-	if _, err := os.Stat(filepath.Join(e.Dir, site.LocalLogDir)); options.Topic != "" && (options.LocalLog || err == nil) {
+	if _, err := os.Stat(filepath.Join(e.Dir, workspace.LogDir)); options.Topic != "" && (options.LocalLog || err == nil) {
 		e.Kafka = nil
 	}
 	options.Once = options.Once || options.To != ""
@@ -146,7 +146,7 @@ func (e Env) openFeed(ctx context.Context, client *broker.Client, o *FollowOptio
 	if o.File != "" {
 		return feed.OpenFile(feed.FileOptions{Path: o.File, Once: o.Once, Linger: followLinger, Cursor: cursor, Again: o.Again, Notef: e.Notef})
 	}
-	if prefix, err := e.KafkaPrefix(); err == nil && o.Topic == ingest.EventsTopic(prefix) {
+	if prefix, err := e.KafkaPrefix(); err == nil && o.Topic == broker.EventsTopic(prefix) {
 		return nil, &schemas.InputError{Cause: o.Topic + " is the log itself", Advice: "name a topic of raw messages"}
 	}
 	return feed.OpenTopic(ctx, feed.TopicOptions{

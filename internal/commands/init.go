@@ -1,13 +1,13 @@
 package commands
 
 import (
-	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"holdout/internal/config"
+	"holdout/internal/plain"
 	"holdout/internal/runner"
 	"holdout/internal/site"
 	"holdout/internal/workspace"
@@ -25,7 +25,7 @@ func (e Env) Init(file string, sources, command []string) (*config.Starter, erro
 	s := &config.Starter{Sources: []string{}, Duties: findDuties(dir), Command: command}
 	for _, source := range sources {
 		if _, err := os.Stat(source); err != nil {
-			return nil, &schemas.InputError{File: source, Cause: "can't read the source: " + errors.Unwrap(err).Error(), Advice: "an agent's command comes after --"}
+			return nil, &schemas.InputError{File: source, Cause: "can't read the source: " + plain.Cause(err), Advice: "an agent's command comes after --"}
 		}
 		s.Sources = append(s.Sources, relativeTo(dir, source))
 	}

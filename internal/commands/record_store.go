@@ -3,8 +3,6 @@ package commands
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"os"
 	"time"
 
 	"holdout/ingest"
@@ -146,10 +144,5 @@ func (s *callStore) noteBlocked(writes []blockedWrite) error {
 		}
 		lines = append(append(lines, line...), '\n')
 	}
-	file, err := os.OpenFile(s.w.Path(blockedFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(lines)
-	return errors.Join(err, file.Sync(), file.Close())
+	return workspace.AppendLines(s.w.Path(blockedFile), 0o666, lines)
 }

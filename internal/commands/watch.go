@@ -4,10 +4,9 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"sync"
 	"time"
-
-	"github.com/gofrs/flock"
 
 	"holdout/infer"
 	"holdout/internal/alert"
@@ -115,15 +114,8 @@ func (e Env) Watch(ctx context.Context, options WatchOptions) (*watch.Summary, e
 
 // lockAlone takes a lock in a folder for as long as a command runs, or refuses at once.
 func lockAlone(dir, name, taken string) (unlock func(), err error) {
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return nil, err
-	}
-	lock := flock.New(dir + string(os.PathSeparator) + name)
-	held, err := lock.TryLock()
-	if err == nil && !held {
-		err = &schemas.InputError{File: lock.Path(), Cause: taken, Advice: "stop it first"}
-	}
-	return func() { _ = lock.Close() }, err
+	path := filepath.Join(dir, name)
+	return workspace.HoldNow(path, &schemas.InputError{File: path, Cause: taken, Advice: "stop it first"})
 }
 
 func (e Env) watchedCopy(ctx context.Context, w *workspace.Workspace) (*watch.Copy, error) {

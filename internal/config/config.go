@@ -2,7 +2,6 @@
 package config
 
 import (
-	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -11,6 +10,7 @@ import (
 
 	"holdout/ingest"
 	"holdout/internal/alert"
+	"holdout/internal/plain"
 	"holdout/internal/schedule"
 	"holdout/internal/settings"
 	"holdout/schemas"
@@ -88,7 +88,7 @@ func Read(file string) (*Config, error) {
 		return nil, &schemas.InputError{File: file, Cause: "there is no such file", Advice: "write one with `holdout init`, or name yours with --config"}
 	}
 	if err != nil {
-		return nil, &schemas.InputError{File: file, Cause: "can't read the configuration: " + cmp.Or(errors.Unwrap(err), err).Error()}
+		return nil, &schemas.InputError{File: file, Cause: "can't read the configuration: " + plain.Cause(err)}
 	}
 	text, err := settings.Decode(file, data)
 	if err != nil {

@@ -3,7 +3,6 @@ package config
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 
 	"github.com/goccy/go-yaml/ast"
@@ -11,6 +10,7 @@ import (
 	"holdout/internal/alert"
 	"holdout/internal/schedule"
 	"holdout/internal/settings"
+	"holdout/internal/wellformed"
 )
 
 // format is the newest one that this release reads.
@@ -95,12 +95,10 @@ func (r *reader) readSchedule(path string, node ast.Node) {
 	}
 }
 
-var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
-
 // variable doesn't repeat a faulty value, which may be the secret itself.
 func (r *reader) variable(into *string) settings.Read {
 	return func(path string, node ast.Node) {
-		if r.Text(into)(path, node); *into != "" && !variableName.MatchString(*into) {
+		if r.Text(into)(path, node); *into != "" && !wellformed.Variable(*into) {
 			r.Refuse(path, "this is not the name of an environment variable", "write the name alone, with no $")
 		}
 	}

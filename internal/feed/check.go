@@ -2,7 +2,6 @@ package feed
 
 import (
 	"bufio"
-	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -10,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"holdout/internal/plain"
 	"holdout/schemas"
 )
 
@@ -21,13 +21,13 @@ func CheckFile(path string) error {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
-		return &schemas.InputError{File: path, Cause: errors.Unwrap(err).Error()}
+		return &schemas.InputError{File: path, Cause: plain.Cause(err)}
 	case !info.Mode().IsRegular():
 		return &schemas.InputError{File: path, Cause: "only a plain file can be followed"}
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return &schemas.InputError{File: path, Cause: errors.Unwrap(err).Error()}
+		return &schemas.InputError{File: path, Cause: plain.Cause(err)}
 	}
 	defer file.Close()
 	line, _ := bufio.NewReader(io.LimitReader(file, 64)).ReadString('\n') // a file that can't be read fails later

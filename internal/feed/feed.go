@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 
@@ -103,7 +102,7 @@ func (c *cursor[P]) Commit() error {
 	if err != nil || string(data) == c.stored {
 		return err
 	}
-	if err := workspace.WriteFile(c.path, func(out io.Writer) error { _, err := out.Write(data); return err }); err != nil {
+	if err := workspace.WriteBytes(c.path, data); err != nil {
 		return err
 	}
 	c.stored = string(data)

@@ -9,7 +9,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/zeebo/xxh3"
@@ -92,33 +91,11 @@ func (l *Letters) write(ctx context.Context, messages []broker.Message) error {
 		}
 		return l.Client.Send(ctx, topic, messages...)
 	}
-	file, err := os.OpenFile(l.Name, os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
-		return err
-	}
 	var lines []byte
 	for _, m := range messages {
 		lines = append(append(lines, m.Value...), '\n')
 	}
-	end, err := wholeLines(file)
-	if err == nil {
-		_, err = file.WriteAt(lines, end)
-	}
-	if err == nil {
-		err = errors.Join(file.Truncate(end+int64(len(lines))), file.Sync(), workspace.SyncFolder(filepath.Dir(l.Name)))
-	}
-	return errors.Join(err, file.Close())
-}
-
-// wholeLines gives the length of a file without the half line that a killed writer may have left.
-func wholeLines(file *os.File) (int64, error) {
-	end, err := file.Seek(0, io.SeekEnd)
-	for last := []byte{0}; err == nil && end > 0; end-- {
-		if _, err = file.ReadAt(last, end-1); last[0] == '\n' {
-			break
-		}
-	}
-	return end, err
+	return workspace.AppendLines(l.Name, 0o600, lines)
 }
 
 func (l *Letters) each(ctx context.Context, take func(Letter)) error {

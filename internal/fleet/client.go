@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -20,6 +19,8 @@ import (
 
 	"github.com/cenkalti/backoff/v4"
 
+	"holdout/internal/plain"
+	"holdout/internal/wellformed"
 	"holdout/schemas"
 )
 
@@ -47,7 +48,7 @@ func (a Access) Connect() (*Client, error) {
 	if a.TokenFile != "" {
 		data, err := os.ReadFile(a.TokenFile)
 		if err != nil {
-			return nil, &schemas.InputError{File: a.TokenFile, Cause: "the token can't be read: " + cmp.Or(errors.Unwrap(err), err).Error()}
+			return nil, &schemas.InputError{File: a.TokenFile, Cause: "the token can't be read: " + plain.Cause(err)}
 		}
 		token = strings.TrimPrefix(string(data), "\ufeff")
 	}
@@ -59,8 +60,8 @@ func (a Access) Connect() (*Client, error) {
 
 // WithToken is Connect with the token in hand.
 func (a Access) WithToken(token string) (*Client, error) {
-	u, err := url.Parse(a.URL)
-	if err != nil || u.Hostname() == "" || u.User != nil || u.Scheme != "http" && u.Scheme != "https" {
+	u := wellformed.URL(a.URL)
+	if u == nil || u.User != nil {
 		return nil, &schemas.InputError{Cause: "--hub is missing, or is no URL", Advice: "write it like https://hub.example.com:8750"}
 	}
 	address, _ := netip.ParseAddr(u.Hostname())
@@ -70,6 +71,7 @@ func (a Access) WithToken(token string) (*Client, error) {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.Protocols = new(http.Protocols)
 	transport.Protocols.SetHTTP1(true) // a request that times out takes its dead connection with it
+	var err error
 	if transport.TLSClientConfig, err = trust(a.CA); err != nil {
 		return nil, err
 	}

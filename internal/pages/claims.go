@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"strings"
 
+	"holdout/internal/plain"
 	"holdout/schemas"
 	"holdout/schemas/value"
 )
@@ -22,7 +23,7 @@ var verdictCells = map[schemas.Verdict]cell{
 
 // saidAndDone sets an agent's report and its claims beside the journal.
 func (s *site) saidAndDone(run row, id string) []section {
-	said := section{Name: "report", Title: "Its report", Quote: clip(strings.TrimSpace(run.text("report")), longestReport)}
+	said := section{Name: "report", Title: "Its report", Quote: plain.Cut(strings.TrimSpace(run.text("report")), longestReport)}
 	if said.Quote == "" {
 		said.Note = "There is none."
 	} else if run.Get("report_cut").IsTrue() {
@@ -93,12 +94,12 @@ func (s *site) journal(id string) *table {
 		for i, pair := range r.json("query").Items() {
 			request += []string{"?", "&"}[min(i, 1)] + url.QueryEscape(pair.Get("name").String()) + "=" + url.QueryEscape(pair.Get("value").String())
 		}
-		answer := cell{Text: r.text("status"), Tone: toneIf(r.count("status") >= 400, warn, plain)}
+		answer := cell{Text: r.text("status"), Tone: toneIf(r.count("status") >= 400, warn, neutral)}
 		if r.has("uncovered") {
 			answer = cell{Text: "Not covered", Note: r.text("uncovered"), Tone: warn}
 		}
 		t.Rows = append(t.Rows, []cell{
-			numberCell(r.count("seq")), {Text: clip(request, longestValue), Note: clip(r.text("body"), longestValue)}, answer, {Text: clip(r.text("changed"), longestValue)},
+			numberCell(r.count("seq")), {Text: plain.Cut(request, longestValue), Note: plain.Cut(r.text("body"), longestValue)}, answer, {Text: plain.Cut(r.text("changed"), longestValue)},
 		})
 	}
 	return t

@@ -9,16 +9,10 @@ import (
 	"strings"
 
 	"holdout/internal/compare"
+	"holdout/internal/plain"
 	"holdout/schemas"
 	"holdout/schemas/value"
 )
-
-func init() {
-	kinds = append(kinds,
-		kind{name: "compare", under: home, build: comparePage},
-		kind{name: "trials", under: home, build: comparePage},
-		kind{name: "change", under: "nights", build: changePage})
-}
 
 // comparePage holds two runs against each other or, as "trials", all that were run with each.
 func comparePage(s *site, at route) (*page, error) {
@@ -69,10 +63,10 @@ func changePage(s *site, at route) (*page, error) {
 func (s *site) comparison(c *compare.Comparison, above string) *page {
 	p := &page{Above: c.Agent + " · " + above, Title: c.Duty + " " + outcomeOf(c), Lead: whatChanged(c)}
 	p.Sections = []section{{Notices: comparisonDoubts(c), Figures: []figure{
-		sideFigure("Before", c.Before, plain), sideFigure("After", c.After, toneIf(c.Verdict == compare.Regression, bad, plain)),
-		{Label: "Broke", Value: thousands(len(c.Broke)), Note: "got worse", Tone: toneIf(len(c.Broke) > 0, bad, plain)},
-		{Label: "Healed", Value: thousands(len(c.Healed)), Note: "got better", Tone: toneIf(len(c.Healed) > 0, good, plain)},
-		{Label: "Still wrong", Value: thousands(c.StillWrong), Note: "on both sides", Tone: toneIf(c.StillWrong > 0, warn, plain)},
+		sideFigure("Before", c.Before, neutral), sideFigure("After", c.After, toneIf(c.Verdict == compare.Regression, bad, neutral)),
+		{Label: "Broke", Value: thousands(len(c.Broke)), Note: "got worse", Tone: toneIf(len(c.Broke) > 0, bad, neutral)},
+		{Label: "Healed", Value: thousands(len(c.Healed)), Note: "got better", Tone: toneIf(len(c.Healed) > 0, good, neutral)},
+		{Label: "Still wrong", Value: thousands(c.StillWrong), Note: "on both sides", Tone: toneIf(c.StillWrong > 0, warn, neutral)},
 	}}}
 	for _, list := range []struct {
 		name, title, note string
@@ -196,7 +190,7 @@ func callsCell(r compare.Record) cell {
 	spell := func(calls []compare.Call) string {
 		var lines []string
 		for _, call := range calls[:min(len(calls), callsShown)] {
-			if lines = append(lines, clip(call.Method+" "+call.Path, longestValue)); call.Status >= 400 {
+			if lines = append(lines, plain.Cut(call.Method+" "+call.Path, longestValue)); call.Status >= 400 {
 				lines[len(lines)-1] += fmt.Sprintf(" (refused: %d)", call.Status)
 			}
 		}

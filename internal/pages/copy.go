@@ -5,18 +5,9 @@ import (
 	"slices"
 	"strings"
 	"time"
-)
 
-func init() {
-	kinds = append(kinds, kind{name: copyRoute.Kind, tab: "The copy", place: 30, build: copyPage})
-	attention = append(attention, func(s *site) []notice {
-		if n := s.proof().notice(); n.Tone != good {
-			n.More = cell{Text: "About the copy", Link: copyRoute}
-			return []notice{n}
-		}
-		return nil
-	}, (*site).liveDoubt)
-}
+	"holdout/internal/plain"
+)
 
 var copyRoute = route{Kind: "copy"}
 
@@ -39,6 +30,16 @@ func (s *site) proof() proof {
 		return proof{}
 	}
 	return proof{replays[0], replays[0].Get("stale").IsTrue()}
+}
+
+// proofDoubt tells the overview if the copy is not proven well.
+func (s *site) proofDoubt() []notice {
+	n := s.proof().notice()
+	if n.Tone == good {
+		return nil
+	}
+	n.More = cell{Text: "About the copy", Link: copyRoute}
+	return []notice{n}
 }
 
 func (p proof) notice() notice {
@@ -93,8 +94,8 @@ func (p proof) figures() []figure {
 		share.Tone, share.Note = warn, "stale: of an earlier copy"
 	}
 	figures := []figure{
-		share, {Label: "Answered differently", Value: thousands(covered - matched), Tone: toneIf(covered > matched, bad, plain)},
-		{Label: "Could not answer", Value: thousands(total - covered), Tone: toneIf(total > covered, warn, plain)},
+		share, {Label: "Answered differently", Value: thousands(covered - matched), Tone: toneIf(covered > matched, bad, neutral)},
+		{Label: "Could not answer", Value: thousands(total - covered), Tone: toneIf(total > covered, warn, neutral)},
 	}
 	if report := p.json("report"); !report.IsAbsent() {
 		baseline := row{report.Get("calls")}.count("baseline")
@@ -115,7 +116,7 @@ func (s *site) fidelityParts(replayID string) (sections []section) {
 		for _, r := range parts {
 			if matched, covered, total := r.count("matched"), r.count("covered"), r.count("total"); r.text("kind") == part.kind {
 				t.Rows = append(t.Rows, []cell{
-					{Text: r.text("name")}, {Text: percent(matched, total), Tone: toneIf(isFaithful(matched, total), plain, warn)},
+					{Text: r.text("name")}, {Text: percent(matched, total), Tone: toneIf(isFaithful(matched, total), neutral, warn)},
 					numberCell(total), alarming(covered-matched, bad), alarming(total-covered, warn),
 				})
 			}
@@ -133,7 +134,7 @@ func (s *site) mismatches(replayID string) *table {
 		var examples []string
 		for _, example := range r.json("examples").Items() {
 			e := row{example}
-			examples = append(examples, clip(strings.TrimSuffix(e.text("subject")+": "+e.text("detail"), ": "), longestValue))
+			examples = append(examples, plain.Cut(strings.TrimSuffix(e.text("subject")+": "+e.text("detail"), ": "), longestValue))
 		}
 		kind := cell{Text: "Different", Tone: bad}
 		if r.text("kind") == "uncovered" {

@@ -7,8 +7,6 @@ import (
 	"holdout/schemas"
 )
 
-func init() { kinds = append(kinds, kind{name: "duty", under: home, build: dutyPage}) }
-
 func dutyRoute(duty string) route { return route{Kind: "duty", A: duty} }
 
 // mostOptions is how many of the latest runs a form offers.
@@ -46,7 +44,7 @@ func dutyPage(s *site, at route) (*page, error) {
 			verdict = statusOf(schemas.RunStatus(run.text("status")))
 		}
 		t.Rows = append(t.Rows, []cell{
-			when, {Text: named(run.text("agent"), run.text("agent_version"))}, verdict, {Text: points(run.number("score")), Tone: toneIf(isComplete(run), plain, warn)},
+			when, {Text: named(run.text("agent"), run.text("agent_version"))}, verdict, {Text: points(run.number("score")), Tone: toneIf(isComplete(run), neutral, warn)},
 			numberCell(run.count("fixed")), alarming(run.count("missed"), warn), alarming(run.count("worse"), bad), proofCell(run),
 		})
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"holdout/internal/history"
 	"holdout/schemas"
 	"holdout/score"
 )
@@ -105,7 +106,7 @@ func (c *collection) addAsked(options FileOptions) error {
 	}
 	for _, id := range ids {
 		if len(c.site.rows("SELECT 1 FROM runs WHERE run_id = $a", id)) == 0 {
-			return cmp.Or[error](c.err, &schemas.InputError{Cause: fmt.Sprintf("there is no run %q", id), Advice: "`holdout sql \"select run_id, duty, agent from runs\"` lists them"})
+			return cmp.Or[error](c.err, &schemas.InputError{Cause: fmt.Sprintf("there is no run %q", id), Advice: history.ListRuns})
 		}
 	}
 	if err := c.add(routes); err != nil || len(routes) == 0 {

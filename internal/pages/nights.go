@@ -8,12 +8,6 @@ import (
 	"holdout/internal/compare"
 )
 
-func init() {
-	kinds = append(kinds,
-		kind{name: "nights", tab: "Nights", place: 10, needs: "nights", build: nightsPage},
-		kind{name: "night", under: "nights", build: nightPage})
-}
-
 // scoresByNight gives each night's scores, by duty and agent.
 func (s *site) scoresByNight() map[string][]row {
 	nights := map[string][]row{}

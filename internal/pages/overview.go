@@ -8,12 +8,8 @@ import (
 	"time"
 
 	"holdout/internal/compare"
+	"holdout/internal/plain"
 )
-
-func init() { kinds = append(kinds, kind{name: home, tab: "Overview", build: overviewPage}) }
-
-// attention gives the overview further notices, each from a file of its own.
-var attention []func(*site) []notice
 
 // overdue is the age at which the latest night is pointed out.
 const overdue = 48 * time.Hour
@@ -32,10 +28,7 @@ func overviewPage(s *site, _ route) (*page, error) {
 			calm = append(calm, card)
 		}
 	}
-	notices = append(notices, s.nightNotices()...)
-	for _, more := range attention {
-		notices = append(notices, more(s)...)
-	}
+	notices = slices.Concat(notices, s.nightNotices(), s.proofDoubt(), s.liveDoubt(), s.probeNotices(s.latestProbes()))
 	slices.SortStableFunc(notices, func(a, b notice) int { return cmp.Compare(a.Tone.rank(), b.Tone.rank()) })
 
 	p := &page{Title: headline(len(troubled), len(groups), len(notices))}
@@ -56,7 +49,7 @@ func overviewPage(s *site, _ route) (*page, error) {
 	return p, nil
 }
 
-func (t tone) rank() int { return slices.Index([]tone{bad, warn, quiet, plain, good}, t) }
+func (t tone) rank() int { return slices.Index([]tone{bad, warn, quiet, neutral, good}, t) }
 
 func headline(troubled, duties, notices int) string {
 	switch {
@@ -197,7 +190,7 @@ func unfinished(x series, score row) notice {
 		n.Title, n.Text = x.agent+" has no baseline on "+x.duty, "So a fall would go unnoticed."
 	}
 	if score.has("reason") {
-		n.Text += " The cause: " + clip(score.text("reason"), longestValue)
+		n.Text += " The cause: " + plain.Cut(score.text("reason"), longestValue)
 	}
 	return n
 }

@@ -35,11 +35,11 @@ type section struct {
 type tone string
 
 const (
-	plain tone = ""
-	good  tone = "good"
-	warn  tone = "warn"
-	bad   tone = "bad"
-	quiet tone = "quiet"
+	neutral tone = ""
+	good    tone = "good"
+	warn    tone = "warn"
+	bad     tone = "bad"
+	quiet   tone = "quiet"
 )
 
 type notice struct {

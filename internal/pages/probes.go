@@ -12,13 +12,6 @@ import (
 	"holdout/internal/probe/verdict"
 )
 
-func init() {
-	kinds = append(kinds,
-		kind{name: "probes", tab: "Live probes", place: 50, needs: "probe_grid", build: probesPage},
-		kind{name: "probe", under: "probes", build: probePage})
-	attention = append(attention, func(s *site) []notice { return s.probeNotices(s.latestProbes()) })
-}
-
 // probeHistory is how far before a probe's latest round its causes are looked for.
 const probeHistory = 24 * time.Hour
 

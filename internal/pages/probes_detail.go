@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"holdout/internal/plain"
 	"holdout/internal/probe/cause"
 )
 
@@ -121,7 +122,7 @@ func (s *site) probeFailures(name string) *table {
 		if r.text("outcome") == "node_fault" {
 			outcome = cell{Text: "Node's own fault", Tone: warn}
 		}
-		t.Rows = append(t.Rows, []cell{{Text: r.text("origin"), Note: moment(r.time("latest"))}, outcome, {Text: r.text("detail"), Note: clip(r.text("answer"), 300)}, numberCell(r.count("times"))})
+		t.Rows = append(t.Rows, []cell{{Text: r.text("origin"), Note: moment(r.time("latest"))}, outcome, {Text: r.text("detail"), Note: plain.Cut(r.text("answer"), 300)}, numberCell(r.count("times"))})
 	}
 	return t
 }

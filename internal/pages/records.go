@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"holdout/internal/plain"
 	"holdout/schemas"
 	"holdout/schemas/value"
 )
@@ -75,7 +76,7 @@ func fate(item *schemas.Item) (before, after, right cell) {
 	}
 	names := fieldsAtStake(item)
 	before = cell{Text: cmp.Or(fields(names, item.Before), "On file")}
-	after = cell{Text: cmp.Or(fields(names, item.After), "On file"), Tone: toneIf(item.Outcome == schemas.OutcomeWorse, bad, plain)}
+	after = cell{Text: cmp.Or(fields(names, item.After), "On file"), Tone: toneIf(item.Outcome == schemas.OutcomeWorse, bad, neutral)}
 	right = cell{Text: cmp.Or(fields(names, item.Right, item.AlsoRight...), "Left as it was")}
 	switch {
 	case !item.Survivor.IsAbsent():
@@ -142,7 +143,7 @@ func spell(v value.V) string {
 	case text == "" || text != strings.Join(strings.Fields(text), " "):
 		text = string(v.AppendJSON(nil))
 	}
-	return clip(text, longestValue)
+	return plain.Cut(text, longestValue)
 }
 
 func (s *site) undone(runID string) []section {

@@ -2,10 +2,6 @@ package pages
 
 import "slices"
 
-func init() {
-	kinds = append(kinds, kind{name: "rules", tab: "Rules", place: 40, needs: "models", build: rulesPage})
-}
-
 // A refusal that many operations share, such as that of a caller who isn't signed in, is listed once.
 const rulesQuery = `SELECT entity, kind, says, bool_or(weak) AS weak, sum(cases) AS cases, sum(right_cases) AS right_cases,
 		CASE WHEN count(DISTINCT route) > 3 THEN count(DISTINCT route) || ' operations' ELSE string_agg(DISTINCT route, chr(10) ORDER BY route) END AS route

@@ -7,8 +7,6 @@ import (
 	"holdout/schemas"
 )
 
-func init() { kinds = append(kinds, kind{name: "run", under: home, build: runPage}) }
-
 func (s *site) run(id string) (row, error) {
 	runs := s.rows("SELECT * EXCLUDE (command, hidden) FROM runs WHERE run_id = $a", id)
 	if len(runs) == 0 {
@@ -117,7 +115,7 @@ func runFigures(run row) []figure {
 		score.Tone, score.Note = warn, "not complete"
 	}
 	count := func(label, name, note string, t tone) figure {
-		return figure{Label: label, Value: thousands(run.count(name)), Note: note, Tone: toneIf(run.count(name) > 0, t, plain)}
+		return figure{Label: label, Value: thousands(run.count(name)), Note: note, Tone: toneIf(run.count(name) > 0, t, neutral)}
 	}
 	return []figure{
 		score, count("Fixed", "fixed", "of "+thousands(run.count("required"))+" that needed it", good),

@@ -106,7 +106,7 @@ var verdictWords = map[compare.Verdict]cell{
 
 func verdictCell(score row) cell {
 	c, judged := verdictWords[verdictOf(score)]
-	if c.Tone == plain && score.number("score") == 100 {
+	if c.Tone == neutral && score.number("score") == 100 {
 		c.Tone = good // a steady score is good news only if it is a good score
 	}
 	switch {

@@ -25,27 +25,41 @@ type route struct{ Kind, A, B string }
 type kind struct {
 	name  string
 	build func(s *site, at route) (*page, error)
-	// tab, if set, is the page's name in the menu, at the given place. Otherwise under names the kind whose tab leads to it.
+	// tab, if set, is the page's name in the menu. Otherwise under names the kind whose tab leads to it.
 	tab   string
-	place int
 	under string
 	// needs, if set, is a table without whose rows the tab is left out.
 	needs string
 }
 
-// kinds are added by the files that build them.
-var kinds []kind
+// kinds lists every sort of page, those with a tab in the order of the menu.
+func kinds() []kind {
+	return []kind{
+		{name: home, tab: "Overview", build: overviewPage},
+		{name: "duty", under: home, build: dutyPage},
+		{name: "run", under: home, build: runPage},
+		{name: "compare", under: home, build: comparePage},
+		{name: "trials", under: home, build: comparePage},
+		{name: "nights", tab: "Nights", needs: "nights", build: nightsPage},
+		{name: "night", under: "nights", build: nightPage},
+		{name: "change", under: "nights", build: changePage},
+		{name: copyRoute.Kind, tab: "The copy", build: copyPage},
+		{name: "rules", tab: "Rules", needs: "models", build: rulesPage},
+		{name: "probes", tab: "Live probes", needs: "probe_grid", build: probesPage},
+		{name: "probe", under: "probes", build: probePage},
+	}
+}
 
 const home = "overview"
 
 var errNoPage = errors.New("there is no such page")
 
 func kindOf(at route) (kind, error) {
-	i := slices.IndexFunc(kinds, func(k kind) bool { return k.name == at.Kind })
+	i := slices.IndexFunc(kinds(), func(k kind) bool { return k.name == at.Kind })
 	if i < 0 {
 		return kind{}, errNoPage
 	}
-	return kinds[i], nil
+	return kinds()[i], nil
 }
 
 func (r route) url() string {
@@ -124,11 +138,9 @@ func (s *site) build(at route) (*page, error) {
 
 // tabs gives the kinds in the menu.
 func (s *site) tabs() []kind {
-	tabs := slices.DeleteFunc(slices.Clone(kinds), func(k kind) bool {
+	return slices.DeleteFunc(kinds(), func(k kind) bool {
 		return k.tab == "" || k.needs != "" && len(s.rows("SELECT 1 FROM "+k.needs+" LIMIT 1")) == 0
 	})
-	slices.SortFunc(tabs, func(a, b kind) int { return cmp.Compare(a.place, b.place) })
-	return tabs
 }
 
 // row is a row of a query, or a JSON object. What is null or missing reads as empty or 0.

@@ -2,11 +2,12 @@ package pages
 
 import (
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
+
+	"holdout/internal/plain"
 )
 
 // thousands writes 12345 as 12,345.
@@ -28,8 +29,7 @@ func counted(n int, one, many string) string {
 
 // points rounds down, so that only a perfect score reads 100.
 func points(score float64) string {
-	const slack = 1e-9 // 58.3 may be held as 58.29999...
-	return strconv.FormatFloat(math.Floor(score*10+slack)/10, 'f', -1, 64)
+	return strconv.FormatFloat(plain.Floor(score), 'f', -1, 64)
 }
 
 // percent rounds down too.
@@ -54,16 +54,6 @@ func toneIf(condition bool, then, otherwise tone) tone {
 		return then
 	}
 	return otherwise
-}
-
-func clip(text string, most int) string {
-	if len(text) <= most {
-		return text
-	}
-	if runes := []rune(text); len(runes) > most {
-		return string(runes[:most-1]) + "…"
-	}
-	return text
 }
 
 // listed joins a few names, and counts the rest.

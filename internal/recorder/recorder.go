@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"holdout/internal/secret"
+	"holdout/internal/wellformed"
 	"holdout/schemas"
 )
 
@@ -42,9 +43,8 @@ type Recorder struct {
 
 // New checks the options.
 func New(options Options) (*Recorder, error) {
-	target, err := url.Parse(options.To)
-	if err != nil || target.Scheme != "http" && target.Scheme != "https" || target.Hostname() == "" ||
-		target.User != nil || strings.Trim(target.Path, "/") != "" || target.RawQuery != "" {
+	target := wellformed.URL(options.To)
+	if target == nil || target.User != nil || strings.Trim(target.Path, "/") != "" || target.RawQuery != "" {
 		return nil, &schemas.InputError{Cause: "--to must be a scheme, a host and perhaps a port", Advice: "write it like https://desk.example.com; clients send the path and their credentials"}
 	}
 	if host, err := url.Parse("//" + options.Host); err != nil || host.Host != options.Host {

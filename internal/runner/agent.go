@@ -4,18 +4,18 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"net/url"
 	"os"
 	"strings"
 
 	"holdout/internal/chatagent"
 	"holdout/internal/toolset"
+	"holdout/internal/wellformed"
 	"holdout/schemas"
 )
 
 // connectTools reaches an MCP server, by default the one of the run that this process is in.
 func connectTools(ctx context.Context, address string) (*toolset.Client, error) {
-	if u, err := url.Parse(cmp.Or(address, os.Getenv("MCP_URL"))); err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https") {
+	if u := wellformed.URL(cmp.Or(address, os.Getenv("MCP_URL"))); u != nil {
 		return toolset.Connect(ctx, u.String(), os.Getenv("API_TOKEN"))
 	}
 	return nil, &schemas.InputError{Cause: "there is no URL of an MCP server", Advice: "start this within `holdout run`, or set MCP_URL to what `holdout serve --mcp` prints"}

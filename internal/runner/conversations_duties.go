@@ -15,6 +15,7 @@ import (
 
 	"holdout/ingest"
 	"holdout/internal/episode"
+	"holdout/internal/plain"
 	"holdout/internal/secret"
 	"holdout/internal/site"
 	"holdout/internal/toollog"
@@ -170,7 +171,7 @@ func writeNew(dir string, duties []WrittenDuty, texts map[string]string) error {
 		}
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return &schemas.InputError{File: dir, Cause: "the folder can't be made: " + cmp.Or(errors.Unwrap(err), err).Error()}
+		return &schemas.InputError{File: dir, Cause: "the folder can't be made: " + plain.Cause(err)}
 	}
 	for _, duty := range duties {
 		if err := workspace.WriteBytes(duty.File, []byte(texts[duty.File])); err != nil {

@@ -34,7 +34,7 @@ func (e Env) Open() (*workspace.Workspace, ingest.Log, error) {
 	if e.Kafka != nil {
 		return w, ingest.OpenKafka(e.Kafka, &binding{env: e, w: w}, e.Notef), nil
 	}
-	return w, ingest.OpenGuarded(w.Path(LocalLogDir), func() error { return checkLocal(w) }, e.Notef), nil
+	return w, ingest.OpenLocal(w, func() error { return checkLocal(w) }, e.Notef), nil
 }
 
 // OpenLocked is open for a command that writes.

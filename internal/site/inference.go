@@ -9,6 +9,7 @@ import (
 
 	"holdout/infer"
 	"holdout/internal/modelfile"
+	"holdout/internal/plain"
 	"holdout/internal/table"
 	"holdout/schemas"
 )
@@ -32,7 +33,7 @@ func ReadOverrides(given, kept string, none bool, in *infer.Input) ([]byte, erro
 		return nil, nil
 	}
 	if err != nil {
-		return nil, &schemas.InputError{File: path, Cause: "the overrides can't be read: " + cmp.Or(errors.Unwrap(err), err).Error()}
+		return nil, &schemas.InputError{File: path, Cause: "the overrides can't be read: " + plain.Cause(err)}
 	}
 	file, err := modelfile.Parse(path, data)
 	if err != nil || file.Empty() {

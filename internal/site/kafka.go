@@ -14,14 +14,12 @@ import (
 	"strings"
 	"sync"
 
-	"holdout/ingest"
 	"holdout/internal/broker"
 	"holdout/internal/workspace"
 	"holdout/schemas"
 )
 
 const (
-	LocalLogDir   = "log"
 	bindingFile   = "kafka.json"
 	bindingFormat = 1
 )
@@ -72,7 +70,7 @@ type binding struct {
 }
 
 func (b *binding) Prefix(making bool) (string, error) {
-	if _, err := os.Stat(b.w.Path(LocalLogDir, "manifest.json")); err == nil {
+	if _, err := os.Stat(b.w.Path(workspace.LogDir, "manifest.json")); err == nil {
 		return "", &schemas.InputError{File: b.w.Path(), Cause: "this workspace has a local log", Advice: "leave out --kafka, or name another workspace with --dir"}
 	}
 	have, err := readBound(b.w)
@@ -166,7 +164,7 @@ func (e Env) EventsTopic(w *workspace.Workspace) (string, error) {
 	if prefix == "" {
 		return "", err
 	}
-	return ingest.EventsTopic(prefix), err
+	return broker.EventsTopic(prefix), err
 }
 
 // ShareLog is broker's Share for the log's events, whose partitions are those of its Extent. The group's
@@ -176,5 +174,5 @@ func (e Env) ShareLog(ctx context.Context, name string, work broker.Work) error 
 	if err != nil {
 		return err
 	}
-	return e.Kafka.Share(ctx, prefix+"."+name, ingest.EventsTopic(prefix), work)
+	return e.Kafka.Share(ctx, prefix+"."+name, broker.EventsTopic(prefix), work)
 }

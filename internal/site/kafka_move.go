@@ -40,7 +40,7 @@ func (e Env) MoveLog(ctx context.Context, prefix string) (*Move, error) {
 	if err != nil {
 		return nil, err
 	}
-	move := &Move{Prefix: prefix, Events: events, Old: []string{ingest.EventsTopic(old.Prefix), ingest.ControlTopic(old.Prefix)}}
+	move := &Move{Prefix: prefix, Events: events, Old: []string{broker.EventsTopic(old.Prefix), broker.ControlTopic(old.Prefix)}}
 	return move, workspace.WriteBytes(w.Path(bindingFile), bound{bindingFormat, prefix, to.id, e.Kafka.String()}.text())
 }
 

@@ -19,8 +19,7 @@ import (
 
 // Points spells a score. It rounds down, so that only a perfect one reads 100.
 func Points(score float64) string {
-	const slack = 1e-9 // 58.3 may be held as 58.29999...
-	return strconv.FormatFloat(math.Floor(score*10+slack)/10, 'f', 1, 64)
+	return strconv.FormatFloat(plain.Floor(score), 'f', 1, 64)
 }
 
 func count(n int, one, several string) string {

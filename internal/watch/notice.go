@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"time"
 
 	"holdout/internal/drift"
@@ -37,13 +36,8 @@ type Notice struct {
 	Lines  []string  `json:"lines"`
 }
 
-// Percent rounds down, so that it never flatters.
-func Percent(right, of int) string {
-	return strconv.FormatFloat(float64(10000*int64(right)/int64(max(of, 1)))/100, 'f', 2, 64) + "%"
-}
-
 func spell(s drift.Share) string {
-	return fmt.Sprintf("%d of %d (%s)", s.Of-s.Failed, s.Of, Percent(s.Of-s.Failed, s.Of))
+	return fmt.Sprintf("%d of %d (%s)", s.Of-s.Failed, s.Of, plain.Percent(s.Of-s.Failed, s.Of))
 }
 
 func noticeOf(turn drift.Turn, window *Window) Notice {

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"math"
 	"os"
@@ -67,7 +66,7 @@ func loadState(path string) (*state, error) {
 }
 
 func (s *state) save(path string) error {
-	return workspace.WriteFile(path, func(out io.Writer) error { return json.NewEncoder(out).Encode(s) })
+	return workspace.WriteJSON(path, s)
 }
 
 // grid lays out the windows. It has a step for each length that they have had, so that none overlap.

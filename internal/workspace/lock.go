@@ -2,10 +2,8 @@ package workspace
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -38,7 +36,7 @@ func (w *Workspace) Lock(ctx context.Context) (unlock func(), err error) {
 		_ = lock.Unlock() // the lock ends with the process at the latest
 	})
 	if err == nil && !existed {
-		err = WriteFile(w.Path(markerFile), func(out io.Writer) error { return json.NewEncoder(out).Encode(marker{Format}) })
+		err = WriteJSON(w.Path(markerFile), marker{Format})
 	}
 	if err != nil {
 		unlock()

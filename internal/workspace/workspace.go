@@ -15,6 +15,9 @@ import (
 // Format is the newest layout that this release reads, and the one it writes.
 const Format = 1
 
+// LogDir is the folder of a log that is not on Kafka.
+const LogDir = "log"
+
 const markerFile = "workspace.json"
 
 type marker struct {

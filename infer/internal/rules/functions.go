@@ -71,7 +71,7 @@ func (s *search) findFunctions() {
 	for _, c := range usable {
 		if other := undecided[c]; other != nil && s.accepted[c] == nil && s.accepted[other] == nil {
 			s.mutual[c] = true
-			s.report(c, KindWarning, fmt.Sprintf("and %s determine each other, and the log can't tell which of them people set; it stays writable", other.field.Name), nil)
+			s.report(c, schemas.FindingWarning, fmt.Sprintf("and %s determine each other, and the log can't tell which of them people set; it stays writable", other.field.Name), nil)
 		}
 	}
 }

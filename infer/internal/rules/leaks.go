@@ -39,7 +39,7 @@ func (s *search) hideLeaks() {
 			continue
 		}
 		c.field.HiddenUntil, c.field.Support = []string{c.field.Name}, support
-		s.report(c, KindLeak, "holds the time of a later change from the start, so it is empty until its own value", support)
+		s.report(c, schemas.FindingLeak, "holds the time of a later change from the start, so it is empty until its own value", support)
 		for row, at := range s.times {
 			if c.codes[row] != 0 && c.at(int32(row)).Micros() > at {
 				c.codes[row] = 0
@@ -88,7 +88,7 @@ func (s *search) warnOfForesight() {
 			continue
 		}
 		if says := s.foresight(c); says != "" {
-			s.report(c, KindWarning, says+"; if it was filled in later, hide it with an override", nil)
+			s.report(c, schemas.FindingWarning, says+"; if it was filled in later, hide it with an override", nil)
 		}
 	}
 }

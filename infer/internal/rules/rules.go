@@ -18,23 +18,6 @@ const (
 	minCases = 5
 )
 
-// Finding is a rule or a hidden column in plain words, or a warning.
-type Finding struct {
-	Entity string `json:"entity"`
-	Field  string `json:"field"`
-	// Kind is a rule's kind, "leak" or "warning".
-	Kind    string           `json:"kind"`
-	Role    schemas.Role     `json:"role,omitempty"`
-	Says    string           `json:"says"`
-	Support *schemas.Support `json:"support,omitempty"`
-}
-
-// The kinds of finding that are not rules.
-const (
-	KindLeak    = "leak"
-	KindWarning = "warning"
-)
-
 // guess explains one column.
 type guess struct {
 	target *column
@@ -50,12 +33,12 @@ type search struct {
 	accepted map[*column]*guess
 	// mutual are the columns that determine each other, and so stay writable.
 	mutual   map[*column]bool
-	findings []Finding
+	findings []schemas.Finding
 }
 
 // Learn gives the entity its fields, their roles and its rules. It reads no version after through, and
 // finds no rule in the ignored fields.
-func Learn(t *table.Table, entity *schemas.Entity, through schemas.Order, ignored []string) []Finding {
+func Learn(t *table.Table, entity *schemas.Entity, through schemas.Order, ignored []string) []schemas.Finding {
 	for i, name := range t.Names() {
 		entity.Fields = append(entity.Fields, schemas.Field{Name: name, Type: t.Type(i)})
 	}
@@ -106,7 +89,7 @@ func (s *search) place(c *column, placed map[*column]bool) {
 }
 
 func (s *search) report(c *column, kind, says string, support *schemas.Support) {
-	s.findings = append(s.findings, Finding{s.entity.Name, c.field.Name, kind, c.field.Role, says, support})
+	s.findings = append(s.findings, schemas.Finding{s.entity.Name, c.field.Name, kind, c.field.Role, says, support})
 }
 
 // support describes a rule that errs on some updates, where "nothing changes" errs on each of c's changes.

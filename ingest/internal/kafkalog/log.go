@@ -12,12 +12,6 @@ import (
 	"holdout/schemas"
 )
 
-// The topics' names are the prefix and these.
-const (
-	EventsSuffix  = ".events"
-	ControlSuffix = ".control"
-)
-
 // Binding says which of a cluster's logs is meant.
 type Binding interface {
 	// Prefix may give "" for a log that has no topics yet, unless they are about to be made.

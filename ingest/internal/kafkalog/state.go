@@ -57,8 +57,8 @@ type state struct {
 	pieces map[string][]byte
 }
 
-func (s *state) events() string  { return s.prefix + EventsSuffix }
-func (s *state) control() string { return s.prefix + ControlSuffix }
+func (s *state) events() string  { return broker.EventsTopic(s.prefix) }
+func (s *state) control() string { return broker.ControlTopic(s.prefix) }
 
 func (s *state) generation() string {
 	if s.id == "" {

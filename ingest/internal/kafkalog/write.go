@@ -44,10 +44,10 @@ func (l *Log) prepare(ctx context.Context) (*topics, error) {
 		return l.topics, err
 	}
 	t := &topics{prefix: prefix}
-	if t.events, err = l.client.EnsureLasting(ctx, prefix+EventsSuffix, l.client.Config().Partitions); err != nil {
+	if t.events, err = l.client.EnsureLasting(ctx, broker.EventsTopic(prefix), l.client.Config().Partitions); err != nil {
 		return nil, err
 	}
-	if t.control, err = l.client.EnsureLasting(ctx, prefix+ControlSuffix, 1); err != nil {
+	if t.control, err = l.client.EnsureLasting(ctx, broker.ControlTopic(prefix), 1); err != nil {
 		return nil, err
 	}
 	if t.control.Partitions != 1 {

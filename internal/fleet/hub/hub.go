@@ -4,18 +4,15 @@ package hub
 import (
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"sync"
 	"time"
-
-	"github.com/gofrs/flock"
-	"golang.org/x/sync/errgroup"
 
 	"holdout/internal/fleet/roster"
 	"holdout/internal/probe"
 	"holdout/internal/probe/plan"
 	"holdout/internal/probe/verdict"
+	"holdout/internal/workspace"
 	"holdout/schemas"
 )
 
@@ -49,7 +46,7 @@ type Config struct {
 type Hub struct {
 	Config
 	roster  *roster.Roster
-	lock    *flock.Flock
+	release func()
 	started time.Time
 	writes  chan write
 	// wake has the rounds looked over at once.
@@ -67,39 +64,37 @@ type Hub struct {
 // Open takes the folder for this hub alone, and picks up the rounds that were open when the last one stopped.
 func Open(ctx context.Context, config Config) (*Hub, error) {
 	h := &Hub{
-		Config: config, roster: roster.Open(config.Dir), lock: flock.New(filepath.Join(config.Dir, "lock")),
+		Config: config, roster: roster.Open(config.Dir),
 		writes: make(chan write), wake: make(chan struct{}, 1), stopped: make(chan struct{}), news: make(chan struct{}), heard: map[string]time.Time{},
 	}
-	if err := os.MkdirAll(config.Dir, 0o777); err != nil {
+	busy := &schemas.InputError{File: config.Dir, Cause: "another hub is running on this workspace", Advice: "stop it first"}
+	var err error
+	if h.release, err = workspace.HoldNow(filepath.Join(config.Dir, "lock"), busy); err != nil {
 		return nil, err
 	}
-	if held, err := h.lock.TryLock(); err != nil {
-		return nil, err
-	} else if !held {
-		return nil, &schemas.InputError{File: config.Dir, Cause: "another hub is running on this workspace", Advice: "stop it first"}
-	}
-	_, err := h.roster.Current()
+	_, err = h.roster.Current()
 	if err == nil {
 		err = h.resume(ctx)
 	}
 	if err != nil {
-		return nil, errors.Join(err, h.Close())
+		h.Close()
+		return nil, err
 	}
 	h.started = time.Now()
 	return h, nil
 }
 
 // Close frees the folder.
-func (h *Hub) Close() error { return h.lock.Close() }
+func (h *Hub) Close() { h.release() }
 
 // Run writes results, ends rounds and listens for silence, until ctx ends.
 func (h *Hub) Run(ctx context.Context) {
 	defer close(h.stopped)
-	var work errgroup.Group
+	var work sync.WaitGroup
 	for _, job := range []func(context.Context){h.writeResults, h.endRounds, h.watchNodes} {
-		work.Go(func() error { job(ctx); return nil })
+		work.Go(func() { job(ctx) })
 	}
-	_ = work.Wait() // none fails
+	work.Wait()
 }
 
 // every runs a job now and then, and whenever woken. It tells of a failure once while that stays the same.

@@ -87,7 +87,7 @@ func newBench(t *testing.T, silence time.Duration) *bench {
 	var running sync.WaitGroup
 	running.Go(func() { h.Run(t.Context()) })
 	server := httptest.NewServer(h)
-	t.Cleanup(func() { running.Wait(); server.Close(); _ = h.Close() })
+	t.Cleanup(func() { running.Wait(); server.Close(); h.Close() })
 	b.url = server.URL
 	return b
 }

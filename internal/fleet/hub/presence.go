@@ -3,7 +3,6 @@ package hub
 import (
 	"context"
 	"encoding/json"
-	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -56,7 +55,7 @@ func (h *Hub) watchNodes(ctx context.Context) {
 		maps.Copy(note.Heard, h.heard)
 		h.mu.Unlock()
 		noted, note.Silence = time.Now(), h.Silence
-		return workspace.WriteFile(filepath.Join(h.Dir, presenceFile), func(w io.Writer) error { return json.NewEncoder(w).Encode(note) })
+		return workspace.WriteJSON(filepath.Join(h.Dir, presenceFile), note)
 	})
 }
 

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -163,7 +162,7 @@ func (h *Hub) Start(ctx context.Context, order plan.Order, scheduled bool) (*fle
 	r := &round{Format: roundFormat, Plan: planned, Deadline: time.Now().Add(h.RoundLimit).UTC(), Scheduled: scheduled}
 	r.index()
 	r.await(nil)
-	if err := workspace.WriteFile(h.roundFile(openDir, planned.ID), func(w io.Writer) error { return json.NewEncoder(w).Encode(r) }); err != nil {
+	if err := workspace.WriteJSON(h.roundFile(openDir, planned.ID), r); err != nil {
 		return nil, err
 	}
 	h.mu.Lock()

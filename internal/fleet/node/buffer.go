@@ -9,8 +9,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/gofrs/flock"
-
 	"holdout/internal/fleet"
 	"holdout/internal/workspace"
 	"holdout/schemas"
@@ -18,20 +16,17 @@ import (
 
 // buffer is a folder with a file for each report that the hub hasn't acknowledged.
 type buffer struct {
-	dir  string
-	lock *flock.Flock
+	dir     string
+	release func()
 }
 
 func openBuffer(dir string) (*buffer, error) {
-	b := &buffer{dir: dir, lock: flock.New(filepath.Join(dir, "lock"))}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, &schemas.InputError{Cause: "results can't be buffered: " + err.Error(), Advice: "name a folder with --buffer"}
 	}
-	held, err := b.lock.TryLock()
-	if err == nil && !held {
-		err = &schemas.InputError{File: dir, Cause: "this node is running already", Advice: "give each process a token of its own"}
-	}
-	return b, err
+	busy := &schemas.InputError{File: dir, Cause: "this node is running already", Advice: "give each process a token of its own"}
+	release, err := workspace.HoldNow(filepath.Join(dir, "lock"), busy)
+	return &buffer{dir, release}, err
 }
 
 func (b *buffer) put(report *fleet.Report) error {

@@ -67,7 +67,7 @@ func (n *node) run(ctx context.Context) (err error) {
 	if n.buffer, err = openBuffer(filepath.Join(n.Buffer, self.Fleet+"-"+n.name)); err != nil {
 		return err
 	}
-	defer n.buffer.lock.Close()
+	defer n.buffer.release()
 	n.Notef("Connected to %s as %s", n.Hub.URL.Host, n.name)
 	if err := n.flush(ctx); err != nil { // first, so that the hub doesn't hand out again what is done
 		return err

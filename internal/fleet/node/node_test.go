@@ -31,7 +31,7 @@ func TestOnlyAHubsReceiptClearsTheBuffer(t *testing.T) {
 	if n.buffer, err = openBuffer(dir); err != nil {
 		t.Fatal(err)
 	}
-	defer n.buffer.lock.Close()
+	defer n.buffer.release()
 	if _, err := openBuffer(dir); err == nil {
 		t.Error("two processes share a node's buffer")
 	}

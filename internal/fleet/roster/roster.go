@@ -2,6 +2,7 @@
 package roster
 
 import (
+	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
@@ -16,8 +17,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/gofrs/flock"
 
 	"holdout/internal/probe"
 	"holdout/internal/suggest"
@@ -114,14 +113,11 @@ func (r *Roster) load() (*List, error) {
 }
 
 func (r *Roster) change(edit func(*List) error) error {
-	if err := os.MkdirAll(filepath.Dir(r.path), 0o777); err != nil {
+	release, err := workspace.Hold(context.Background(), r.path+".lock")
+	if err != nil {
 		return err
 	}
-	lock := flock.New(r.path + ".lock")
-	if err := lock.Lock(); err != nil {
-		return err
-	}
-	defer lock.Close()
+	defer release()
 	list, err := r.load()
 	if err != nil {
 		return err

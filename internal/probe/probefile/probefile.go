@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"holdout/internal/plain"
 	"holdout/internal/probe"
 	"holdout/internal/schedule"
 	yamlfile "holdout/internal/settings"
@@ -30,7 +31,7 @@ var notInName = regexp.MustCompile(`[^a-z0-9.]+`)
 func Read(file string) (*probe.Suite, error) {
 	data, err := os.ReadFile(file)
 	if err != nil {
-		return nil, &schemas.InputError{File: file, Cause: "the probes can't be read: " + cmp.Or(errors.Unwrap(err), err).Error(), Advice: "docs/probes.md shows a probe file"}
+		return nil, &schemas.InputError{File: file, Cause: "the probes can't be read: " + plain.Cause(err), Advice: "docs/probes.md shows a probe file"}
 	}
 	return Parse(file, data)
 }

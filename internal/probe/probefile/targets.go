@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"holdout/internal/probe/ask"
 	"holdout/internal/probe/guard"
 	"holdout/internal/secret"
+	"holdout/internal/wellformed"
 	"holdout/schemas/value"
 )
 
@@ -110,9 +110,9 @@ func (r *reader) url(into *string) func(*node) {
 
 // CheckURL says why a text can't be a target's URL, without repeating it.
 func CheckURL(text string) error {
-	u, err := url.Parse(text)
+	u := wellformed.URL(text)
 	switch {
-	case err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https":
+	case u == nil:
 		return errors.New("expected a URL such as https://agent.example.com/ask, with a ${VARIABLE} only in its path or query")
 	case u.User != nil:
 		return errors.New("the URL holds a login; use an Authorization header with a ${VARIABLE}")

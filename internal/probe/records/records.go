@@ -7,18 +7,15 @@ import (
 	"database/sql"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/gofrs/flock"
 
 	"holdout/internal/probe"
 	"holdout/internal/probe/cause"
 	"holdout/internal/probe/resultlog"
 	"holdout/internal/probe/verdict"
+	"holdout/internal/workspace"
 	"holdout/score"
 )
 
@@ -38,14 +35,11 @@ func (s *Store) Load(ctx context.Context) error {
 	if err != nil || id == "" {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(s.Lock), 0o777); err != nil {
+	release, err := workspace.Hold(ctx, s.Lock)
+	if err != nil {
 		return err
 	}
-	lock := flock.New(s.Lock)
-	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
-		return err
-	}
-	defer lock.Close()
+	defer release()
 	for more := true; more; {
 		if more, err = s.loadPage(ctx, id); err != nil {
 			return fmt.Errorf("load probe results into the warehouse: %w", err)
