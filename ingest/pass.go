@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"holdout/ingest/internal/eventid"
 	"holdout/ingest/internal/input"
 	"holdout/internal/purged"
 	"holdout/internal/secret"
@@ -22,9 +23,10 @@ type pass struct {
 	add     func([]schemas.Event) error
 	rejects io.Writer
 
-	known    map[schemas.EventID]struct{} // in the log, or in an earlier file
-	repeats  map[schemas.EventID]uint32   // of each content in this file
-	last     bool                         // no file follows this one
+	known    eventid.Set                // in the log, or in an earlier file
+	contents eventid.Set                // of this file
+	repeats  map[schemas.EventID]uint32 // of the contents that came again
+	last     bool                       // no file follows this one
 	added    int64
 	learned  bool
 	personal int // values that the key knew at the start
@@ -36,7 +38,7 @@ type pass struct {
 }
 
 func newPass(j *job, add func([]schemas.Event) error) *pass {
-	return &pass{job: j, add: add, known: map[schemas.EventID]struct{}{}, personal: j.key.Personal().Known()}
+	return &pass{job: j, add: add, personal: j.key.Personal().Known()}
 }
 
 func (p *pass) loadIDs(ctx context.Context) error {
@@ -49,7 +51,7 @@ func (p *pass) loadIDs(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		p.known[id] = struct{}{}
+		p.known.Add(id)
 	}
 	return nil
 }
@@ -59,7 +61,7 @@ func (p *pass) run(ctx context.Context) ([]Report, error) {
 	defer done()
 	reports := make([]Report, len(p.items))
 	for i, item := range p.items {
-		p.repeats, p.last = map[schemas.EventID]uint32{}, i == len(p.items)-1
+		p.contents, p.repeats, p.last = eventid.Set{}, map[schemas.EventID]uint32{}, i == len(p.items)-1
 		file, err := item.Open(onRead)
 		if err != nil {
 			return nil, err
@@ -108,13 +110,17 @@ func (p *pass) stamp(source *schemas.Source, report *Report) {
 
 // repeat counts the events of this file so far that had the same content.
 func (p *pass) repeat(content schemas.EventID) uint32 {
+	if p.contents.Add(content) {
+		return 0
+	}
 	p.repeats[content]++
-	return p.repeats[content] - 1
+	return p.repeats[content]
 }
 
 // store hands on the events that are new. It overwrites the slice.
 func (p *pass) store(events []schemas.Event, report *Report) error {
 	n := 0
+	p.known.Expect(events)
 	for i := range events {
 		p.latest = max(p.latest, events[i].Time)
 		if p.purged.Shown(&events[i]) {
@@ -124,14 +130,16 @@ func (p *pass) store(events []schemas.Event, report *Report) error {
 		if p.options.DryRun && len(report.First) < shownInDryRun {
 			report.First = append(report.First, preview(&events[i]))
 		}
-		if _, known := p.known[events[i].ID]; known {
+		if p.known.Has(events[i].ID) {
 			report.Duplicates++
 			continue
 		}
 		if !p.last {
-			p.known[events[i].ID] = struct{}{}
+			p.known.Add(events[i].ID)
 		}
-		events[n] = events[i]
+		if n < i {
+			events[n] = events[i]
+		}
 		n++
 	}
 	report.Added, p.added = report.Added+int64(n), p.added+int64(n)

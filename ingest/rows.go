@@ -111,6 +111,7 @@ func (r *rowsReader) number(p *pass, result *layout.Result, report *Report) *ref
 		return &refutedKey{}
 	}
 	n := 0
+	p.contents.Expect(result.Events)
 	for i := range result.Events {
 		event := &result.Events[i]
 		if line, clash := r.claimKey(event); clash && l.KeyMayChange() {
@@ -127,8 +128,9 @@ func (r *rowsReader) number(p *pass, result *layout.Result, report *Report) *ref
 			report.skip("delivered twice", 1)
 			continue
 		}
-		l.Finish(event, repeats)
-		result.Events[n] = *event
+		if l.Finish(event, repeats); n < i {
+			result.Events[n] = *event
+		}
 		n++
 	}
 	result.Events = result.Events[:n]

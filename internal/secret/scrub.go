@@ -3,7 +3,6 @@ package secret
 import (
 	"net/url"
 	"regexp"
-	"slices"
 	"strings"
 
 	"holdout/schemas/value"
@@ -35,7 +34,10 @@ var valueNames = wordSet("value Value values old_value new_value")
 
 // Suspect reports whether Text could change any part of text. It is much cheaper than Text.
 func Suspect(text string) bool {
-	return slices.ContainsFunc([]string{"=", "://", "{", ".eyJ", "Bearer ", "PRIVATE KEY-"}, func(sign string) bool { return strings.Contains(text, sign) })
+	has := func(rare byte, sign string) bool {
+		return strings.IndexByte(text, rare) >= 0 && strings.Contains(text, sign)
+	} // one byte is found far sooner
+	return has('=', "=") || has('{', "{") || has('/', "://") || has('J', ".eyJ") || has('B', "Bearer ") || has('V', "PRIVATE KEY-")
 }
 
 // Value scrubs the value of a field, at any depth. A whole document has the empty name.

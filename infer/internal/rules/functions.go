@@ -29,18 +29,6 @@ type function struct {
 	exact           bool
 }
 
-func (f *function) at(row int32) (key combination) {
-	for i, input := range f.inputs {
-		key[i] = input.codes[row]
-	}
-	return key
-}
-
-// looksUp reports whether the copy would use the table on a row, or keep the old value.
-func (h *history) looksUp(f *function, row int32) bool {
-	return h.kinds[row] != rowUpdate || f.at(row) != f.at(row-1)
-}
-
 func (s *search) findFunctions() {
 	var usable []*column
 	for _, c := range s.columns {
@@ -49,11 +37,10 @@ func (s *search) findFunctions() {
 		}
 	}
 	// A table can't keep up with a number that only rises.
-	inputs := slices.DeleteFunc(slices.Clone(usable), func(c *column) bool { return len(c.values) > maxListed && s.rises(c) })
-	var all []*function
-	for _, target := range usable {
-		all = append(all, s.functionsOf(target, inputs)...)
-	}
+	inputs := slices.DeleteFunc(slices.Clone(usable), func(c *column) bool { return len(c.values) > maxListed && c.rising })
+	line, found := s.timeline(usable), make([][]*function, len(usable))
+	each(len(usable), func(i int) { found[i] = (&fitter{timeline: line}).functionsOf(usable[i], inputs) })
+	all := slices.Concat(found...)
 	slices.SortStableFunc(all, func(a, b *function) int {
 		return cmp.Or(cmp.Compare(a.misfits, b.misfits), cmp.Compare(len(a.inputs), len(b.inputs)), cmp.Compare(len(a.table), len(b.table)))
 	})
@@ -77,7 +64,7 @@ func (s *search) findFunctions() {
 }
 
 // functionsOf gives the tables that explain a column. One of two inputs must do much better than either alone.
-func (h *history) functionsOf(target *column, inputs []*column) (found []*function) {
+func (h *fitter) functionsOf(target *column, inputs []*column) (found []*function) {
 	others := slices.DeleteFunc(slices.Clone(inputs), func(c *column) bool { return c == target })
 	alone := map[*column]*function{}
 	for _, input := range others {
@@ -97,79 +84,6 @@ func (h *history) functionsOf(target *column, inputs []*column) (found []*functi
 		}
 	}
 	return found
-}
-
-func (h *history) fit(target *column, inputs ...*column) *function {
-	f := &function{target: target, inputs: inputs}
-	if target.changes < minChangesPerInput*len(inputs) || !skilled(target, unexplained(target, inputs), functionSkill) || !h.foresees(f) {
-		return nil
-	}
-	counts := map[combination]map[int32]int{}
-	for _, row := range h.byTime {
-		if key := f.at(row); h.looksUp(f, row) {
-			if counts[key] == nil {
-				counts[key] = map[int32]int{}
-			}
-			counts[key][target.codes[row]]++
-		}
-	}
-	f.table = make(map[combination]int32, len(counts))
-	for key, results := range counts {
-		f.table[key], _ = commonest(results)
-	}
-	for _, row := range h.byTime {
-		if h.errs(f, row, f.table) {
-			f.misfits++
-			if h.kinds[row] == rowUpdate {
-				f.errors++
-			}
-		}
-	}
-	whole := len(h.byTime) - len(h.updates)
-	fitting := whole - (f.misfits - f.errors)
-	f.exact = skilled(target, f.errors, exactSkill) && atLeast(fitting, whole, exactSkill)
-	if !skilled(target, f.errors, functionSkill) || !atLeast(fitting, whole, functionSkill) {
-		return nil
-	}
-	return f
-}
-
-func (h *history) errs(f *function, row int32, table map[combination]int32) bool {
-	if !h.looksUp(f, row) {
-		return f.target.changedAt(row)
-	}
-	result, known := table[f.at(row)]
-	return !known || result != f.target.codes[row]
-}
-
-// foresees guards against a table that only memorises: it must predict the later half of the target's
-// changes from the rows before each, and an input that it has not met counts as an error.
-func (h *history) foresees(f *function) bool {
-	table, lead := map[combination]int32{}, map[combination]int{}
-	warmUp := f.target.changes / 2
-	allowed := int((1 - functionSkill) * float64(f.target.changes-warmUp))
-	for _, row := range h.byTime {
-		if h.kinds[row] == rowUpdate && warmUp <= 0 && h.errs(f, row, table) {
-			if allowed--; allowed < 0 {
-				return false
-			}
-		}
-		if h.kinds[row] == rowUpdate && f.target.changedAt(row) {
-			warmUp--
-		}
-		if !h.looksUp(f, row) {
-			continue
-		}
-		// A running majority vote, so that one odd row doesn't spoil an entry.
-		switch key, result := f.at(row), f.target.codes[row]; {
-		case lead[key] == 0 || table[key] == result:
-			table[key] = result
-			lead[key]++
-		default:
-			lead[key]--
-		}
-	}
-	return true
 }
 
 // reverses reports whether each of two functions needs the other's result.

@@ -2,16 +2,20 @@ package rules
 
 import (
 	"cmp"
+	"iter"
 	"math/bits"
+	"runtime"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"holdout/internal/table"
 	"holdout/schemas"
 	"holdout/schemas/value"
 )
 
-// maxRows bounds the search's memory. Of a larger table it reads every nth record.
-const maxRows = 2_000_000
+// maxRows bounds the search's time and memory. Of a larger table it reads every nth record.
+const maxRows = 1_000_000
 
 type rowKind uint8
 
@@ -46,6 +50,8 @@ type column struct {
 	// changed has a bit for each of the history's updates, and changes counts those that are set.
 	changed []uint64
 	changes int
+	// rising says that it holds whole numbers which hardly ever fall.
+	rising bool
 }
 
 func (c *column) at(row int32) value.V     { return c.values[c.codes[row]] }
@@ -56,7 +62,8 @@ func (c *column) leaks() bool              { return len(c.field.HiddenUntil) > 0
 func load(t *table.Table, entity *schemas.Entity, through schemas.Order, ignored []string) *history {
 	h := &history{end: through.Time}
 	rows := h.choose(t, through)
-	for i := range entity.Fields {
+	h.columns = make([]*column, len(entity.Fields))
+	each(len(entity.Fields), func(i int) {
 		field := &entity.Fields[i]
 		c := code(t, t.Column(field.Name), rows)
 		c.field = field
@@ -66,14 +73,31 @@ func load(t *table.Table, entity *schemas.Entity, through schemas.Order, ignored
 			h.actor = c
 		}
 		h.mark(c)
-		h.columns = append(h.columns, c)
-	}
+		h.columns[i] = c
+	})
 	return h
+}
+
+// each does the work for 0 up to n, on all cores.
+func each(n int, work func(i int)) {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range n {
+		group.Go(func() error {
+			work(i)
+			return nil
+		})
+	}
+	_ = group.Wait() // none fails
 }
 
 // choose lays out the rows up to a place, and gives the place of each in the table.
 func (h *history) choose(t *table.Table, through schemas.Order) (rows []int32) {
-	var orders []schemas.Order
+	type placed struct {
+		schemas.Order
+		row int32
+	}
+	var orders []placed
 	for from, to := range t.Scan(1 + t.Len()/maxRows) {
 		for row := from; row < to && t.Order(row).Compare(through) <= 0; row++ {
 			if t.Deleted(row) {
@@ -86,14 +110,20 @@ func (h *history) choose(t *table.Table, through schemas.Order) (rows []int32) {
 			if order.Rank != 0 {
 				kind = rowSnapshot
 			}
-			h.byTime = append(h.byTime, int32(len(rows)))
-			rows, orders = append(rows, int32(row)), append(orders, order)
+			rows, orders = append(rows, int32(row)), append(orders, placed{order, int32(len(rows))})
 			h.times, h.kinds = append(h.times, order.Time), append(h.kinds, kind)
 		}
 	}
 	h.lives = append(h.lives, int32(len(rows)))
-	slices.SortFunc(h.byTime, func(a, b int32) int { return cmp.Or(orders[a].Compare(orders[b]), cmp.Compare(a, b)) })
-	for _, row := range h.byTime {
+	slices.SortFunc(orders, func(a, b placed) int {
+		if a.Time != b.Time {
+			return cmp.Compare(a.Time, b.Time)
+		}
+		return cmp.Or(a.Compare(b.Order), cmp.Compare(a.row, b.row))
+	})
+	for _, at := range orders {
+		row := at.row
+		h.byTime = append(h.byTime, row)
 		switch h.kinds[row] {
 		case rowUpdate:
 			h.updates = append(h.updates, row)
@@ -106,19 +136,36 @@ func (h *history) choose(t *table.Table, through schemas.Order) (rows []int32) {
 
 func code(t *table.Table, place int, rows []int32) *column {
 	c := &column{values: []value.V{value.Null()}, codes: make([]int32, len(rows))}
-	known := map[value.V]int32{value.Null(): 0, value.Absent(): 0}
+	// Maps of plain keys are several times quicker than one of values.
+	texts, numbers, others := map[string]int32{}, map[int64]int32{}, map[value.V]int32{}
 	var last int32
 	for i, row := range table.Walk(t, rows) {
-		if v := t.Cell(row, place); v != c.values[last] {
-			var seen bool
-			if last, seen = known[v]; !seen {
-				last = int32(len(c.values))
-				known[v], c.values = last, append(c.values, v)
-			}
+		v := t.Cell(row, place)
+		switch n, whole := v.Int(); {
+		case v == c.values[last]:
+		case v.IsNil():
+			last = 0
+		case v.Kind() == value.KindText:
+			last = codeIn(c, texts, v.String(), v)
+		case whole:
+			last = codeIn(c, numbers, n, v)
+		case v.Kind() == value.KindTime: // a column of times has no numbers
+			last = codeIn(c, numbers, v.Micros(), v)
+		default:
+			last = codeIn(c, others, v, v)
 		}
 		c.codes[i] = last
 	}
 	return c
+}
+
+func codeIn[K comparable](c *column, known map[K]int32, key K, v value.V) int32 {
+	code, seen := known[key]
+	if !seen {
+		code = int32(len(c.values))
+		known[key], c.values = code, append(c.values, v)
+	}
+	return code
 }
 
 // mark notes on which updates a column changes.
@@ -128,6 +175,20 @@ func (h *history) mark(c *column) {
 		if c.changedAt(row) {
 			c.changed[i/64] |= 1 << (i % 64)
 			c.changes++
+		}
+	}
+	c.rising = h.rises(c)
+}
+
+// changesOf yields the place among the updates, and the row, of each change of a column.
+func (h *history) changesOf(c *column) iter.Seq2[int, int32] {
+	return func(yield func(int, int32) bool) {
+		for i, word := range c.changed {
+			for ; word != 0; word &= word - 1 {
+				if at := 64*i + bits.TrailingZeros64(word); !yield(at, h.updates[at]) {
+					return
+				}
+			}
 		}
 	}
 }

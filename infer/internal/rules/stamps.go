@@ -20,8 +20,8 @@ func (h *history) rises(c *column) bool {
 }
 
 func (h *history) changesWhere(c *column, holds func(row int32) bool) (n int) {
-	for _, row := range h.updates {
-		if c.changedAt(row) && holds(row) {
+	for _, row := range h.changesOf(c) {
+		if holds(row) {
 			n++
 		}
 	}
@@ -35,7 +35,7 @@ func step(c *column, row int32) int64 {
 }
 
 func (s *search) counter(c *column) *guess {
-	if !s.rises(c) {
+	if !c.rising {
 		return nil
 	}
 	t := s.bestTrigger(c, s.gains(c, func(row int32) bool { return step(c, row) == 1 }))

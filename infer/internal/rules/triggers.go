@@ -2,7 +2,6 @@ package rules
 
 import (
 	"cmp"
-	"maps"
 	"math"
 	"math/bits"
 	"slices"
@@ -92,7 +91,7 @@ func (s *search) bestTrigger(target *column, gains []int8) *trigger {
 		return nil
 	}
 	for _, c := range s.columns {
-		if c == target || c.given || c.isTime() || c.changes == 0 || s.rises(c) {
+		if c == target || c.given || c.isTime() || c.changes == 0 || c.rising {
 			continue
 		}
 		t := s.triggerOn(c, gains, attainable)
@@ -188,22 +187,25 @@ func (h *history) commonValues(c *column) []int32 {
 	if c.field.Type == schemas.TypeJSON {
 		return []int32{0}
 	}
-	counts := map[int32]int{}
-	for _, row := range h.updates {
-		if c.changedAt(row) {
-			counts[c.codes[row-1]]++
-			counts[c.codes[row]]++
+	counts, codes := make([]int, len(c.values)), []int32(nil)
+	for _, row := range h.changesOf(c) {
+		counts[c.codes[row-1]]++
+		counts[c.codes[row]]++
+	}
+	for code, n := range counts {
+		if n > 0 {
+			codes = append(codes, int32(code))
 		}
 	}
-	codes := slices.SortedFunc(maps.Keys(counts), func(a, b int32) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
+	slices.SortFunc(codes, func(a, b int32) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
 	return codes[:min(len(codes), maxListed)]
 }
 
 func (h *history) moves(t *trigger, gains []int8) (moves []move) {
 	var sums [maxListed + 1][maxListed + 1]int
 	place := func(row int32) int { return bits.TrailingZeros32(uint32(t.bit(t.on.codes[row]))) }
-	for i, row := range h.updates {
-		if gains[i] != 0 && t.on.changedAt(row) {
+	for i, row := range h.changesOf(t.on) {
+		if gains[i] != 0 {
 			sums[place(row-1)][place(row)] += int(gains[i])
 		}
 	}

@@ -3,6 +3,7 @@
 package dates
 
 import (
+	"slices"
 	"strings"
 	"time"
 )
@@ -31,18 +32,18 @@ type Date struct {
 }
 
 // Allows reports whether the date exists when read in that order.
-func (d Date) Allows(order Order) bool {
+func (d *Date) Allows(order Order) bool {
 	month, day := d.in(order)
 	if month < 1 || month > 12 || day < 1 {
 		return false
 	}
-	return day <= 28 || day <= time.Date(d.year, time.Month(month+1), 0, 0, 0, 0, 0, time.UTC).Day()
+	return day <= 28 || day <= daysIn(d.year, month)
 }
 
 // Ambiguous reports whether the two orders give two dates.
-func (d Date) Ambiguous() bool { return d.Open && d.month != d.day && d.month <= 12 && d.day <= 12 }
+func (d *Date) Ambiguous() bool { return d.Open && d.month != d.day && d.month <= 12 && d.day <= 12 }
 
-func (d Date) in(order Order) (month, day int) {
+func (d *Date) in(order Order) (month, day int) {
 	if d.Open && order == DayFirst {
 		return d.day, d.month
 	}
@@ -51,24 +52,21 @@ func (d Date) in(order Order) (month, day int) {
 
 // Micros gives the instant, in microseconds since 1970. A date that names no zone is in zone; if clocks there
 // showed it twice, it is the first time.
-func (d Date) Micros(order Order, zone *time.Location) (int64, bool) {
+func (d *Date) Micros(order Order, zone *time.Location) (int64, bool) {
 	micros, _, ok := d.Instants(order, zone)
 	return micros, ok
 }
 
 // Instants is Micros, and also says how much later the clocks showed the same again, if they did.
-func (d Date) Instants(order Order, zone *time.Location) (first, shift int64, ok bool) {
+func (d *Date) Instants(order Order, zone *time.Location) (first, shift int64, ok bool) {
 	if !d.Allows(order) {
 		return 0, 0, false
 	}
-	if d.Zoned {
-		zone = time.UTC
-	}
 	month, day := d.in(order)
-	t := time.Date(d.year, time.Month(month), day, 0, 0, int(d.clock/time.Second)-d.offset, int(d.clock%time.Second), zone)
-	if zone == time.UTC {
-		return t.UnixMicro(), 0, true
+	if d.Zoned || zone == time.UTC {
+		return (dayNumber(d.year, month, day)*86400-int64(d.offset))*1e6 + d.clock.Microseconds(), 0, true
 	}
+	t := time.Date(d.year, time.Month(month), day, 0, 0, int(d.clock/time.Second), int(d.clock%time.Second), zone)
 	start, end := t.ZoneBounds()
 	if back := putBack(start); t.Sub(start) < back {
 		return t.Add(-back).UnixMicro(), back.Microseconds(), true
@@ -90,17 +88,27 @@ func putBack(change time.Time) time.Duration {
 }
 
 // Parse reads a date, with or without a time of day and a zone, that exists in at least one order.
-func Parse(text string) (Date, bool) {
-	if len(text) < 6 || len(text) > 48 {
-		return Date{}, false
+func Parse(text string) (d Date, ok bool) {
+	ok = d.Read(text)
+	return d, ok
+}
+
+// Read is Parse in place.
+func (d *Date) Read(text string) bool {
+	if len(text) < 6 || len(text) > 48 || text[0]-'0' > 9 && !startsName(text) {
+		return false
 	}
+	return parseISO(text, d) || scan(text, d)
+}
+
+func scan(text string, d *Date) bool {
 	s := scanner{text: text}
-	var d Date
-	needsClock, ok := s.date(&d)
+	*d = Date{}
+	needsClock, ok := s.date(d)
 	if ok && s.text != "" {
-		ok = s.clock(&d) && s.zone(&d) && s.text == ""
+		ok = s.clock(d) && s.zone(d) && s.text == ""
 	}
-	return d, ok && (d.HasClock || !needsClock) && (d.Allows(MonthFirst) || d.Allows(DayFirst))
+	return ok && (d.HasClock || !needsClock) && (d.Allows(MonthFirst) || d.Allows(DayFirst))
 }
 
 // FromNumber reads digits that are known to be a time: 20160229, 20160229011600, or the seconds,
@@ -183,12 +191,23 @@ var (
 	weekdays = strings.Fields("monday tuesday wednesday thursday friday saturday sunday")
 )
 
+// secondLetters has a bit, under its first letter, for the second letter of each month and weekday.
+var secondLetters = func() (bits [32]uint32) {
+	for _, name := range slices.Concat(months, weekdays) {
+		bits[name[0]%32] |= 1 << (name[1] % 32)
+	}
+	return bits
+}()
+
+// startsName rules out most text, all of which comes by here.
+func startsName(text string) bool { return secondLetters[text[0]%32]>>(text[1]%32)&1 != 0 }
+
 // name reads an English name, whole or cut short, and gives its number from 1, or 0.
 func (s *scanner) name(names []string) int {
 	if len(s.text) < 3 {
 		return 0
 	}
-	first, second := s.text[0]|0x20, s.text[1]|0x20 // all text comes by here, and most of it ends at these
+	first, second := s.text[0]|0x20, s.text[1]|0x20
 	for i, name := range names {
 		if name[0] == first && name[1] == second && s.skip(name[:3]) {
 			_ = len(name) == 3 || s.skip(name[3:]) || name == "september" && s.skip("t")

@@ -65,12 +65,12 @@ func (r *Rows) Row(names []string, cells []value.V, partial bool) schemas.EventI
 	}
 	data := r.data[:r.about]
 	for _, m := range r.members {
-		switch cell := &cells[m.at]; cell.Kind() {
+		switch cell := cells[m.at]; cell.Kind() {
 		case value.KindAbsent:
 		case value.KindTime:
 			data = binary.LittleEndian.AppendUint64(append(binary.LittleEndian.AppendUint64(data, m.name), 0, 't'), uint64(cell.Micros()))
 		case value.KindList, value.KindObject:
-			data = appendValue(append(binary.LittleEndian.AppendUint64(data, m.name), 0), *cell)
+			data = appendValue(append(binary.LittleEndian.AppendUint64(data, m.name), 0), cell)
 		default:
 			if text := cell.String(); text != "" {
 				data = appendText(binary.LittleEndian.AppendUint64(data, m.name), text)

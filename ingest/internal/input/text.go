@@ -3,6 +3,7 @@ package input
 import (
 	"bufio"
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -114,12 +115,15 @@ func (g *guesser) Read(p []byte) (int, error) {
 	if g.decided != nil {
 		return g.decided.Read(p)
 	}
+	if _, err := g.ascii.Peek(1); err != nil {
+		return 0, err
+	}
+	if ahead, _ := g.ascii.Peek(min(len(p), g.ascii.Buffered())); len(ahead) == 0 || ahead[0] < utf8.RuneSelf {
+		return g.ascii.Read(p[:asciiPrefix(ahead)])
+	}
 	ahead, err := g.ascii.Peek(HeadSize)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return 0, err
-	}
-	if n := asciiPrefix(ahead[:min(len(ahead), len(p))]); n > 0 || len(ahead) == 0 {
-		return g.ascii.Read(p[:max(n, min(len(p), 1))])
 	}
 	if g.decided = g.ascii; !mostlyUTF8(ahead) {
 		g.file.Encoding, g.decided = Guessed1252, charmap.Windows1252.NewDecoder().Reader(g.ascii)
@@ -128,8 +132,8 @@ func (g *guesser) Read(p []byte) (int, error) {
 }
 
 func asciiPrefix(data []byte) (n int) {
-	for ; n+8 <= len(data); n += 8 {
-		if d := data[n : n+8]; (d[0]|d[1]|d[2]|d[3]|d[4]|d[5]|d[6]|d[7])&0x80 != 0 {
+	for ; n+32 <= len(data); n += 32 {
+		if d, le := data[n:n+32], binary.LittleEndian; (le.Uint64(d)|le.Uint64(d[8:])|le.Uint64(d[16:])|le.Uint64(d[24:]))&0x8080808080808080 != 0 {
 			break
 		}
 	}

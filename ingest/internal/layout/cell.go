@@ -2,6 +2,7 @@ package layout
 
 import (
 	"math"
+	"strconv"
 	"strings"
 
 	"holdout/ingest/internal/dates"
@@ -16,6 +17,8 @@ type reader struct {
 	name                     string
 	stats                    *stats
 	eventTime, isKey, asText bool
+	typed, holdsTimes        bool
+	found                    cell
 
 	// A history repeats most cells from row to row.
 	lastRaw, last value.V
@@ -36,22 +39,21 @@ func (c *converter) read(r *reader, row *rows.Row, at int) {
 		raw = c.asEarlier(r, raw)
 	}
 	r.last, r.meaning, r.lastIsTime, r.lastShift = raw, raw, false, 0
-	var text string
-	var found cell
+	text, found := "", &r.found
 	if c.json {
-		if found = classifyJSON(raw); raw.IsScalar() {
+		if found.classifyJSON(raw); raw.IsScalar() {
 			text = raw.String()
 		}
 		if found.class == classDate && !r.stats.saw(sawNonISO) && !isISO(text) {
 			r.stats.signs |= sawNonISO
 		}
 	} else if text = strings.TrimSpace(raw.String()); isTextFormula(text) {
-		text, found = text[2:len(text)-1], cell{class: classText}
+		text, found.class = text[2:len(text)-1], classText
 		r.last = value.Text(text)
 	} else {
-		found = classify(text, c.markers)
+		found.classify(text, c.markers)
 	}
-	r.stats.observe(&found, text, row.Line, at < len(row.Quoted) && row.Quoted[at])
+	r.stats.observe(found, text, row.Line, at < len(row.Quoted) && row.Quoted[at])
 	switch {
 	case found.class == classDate:
 		c.readDate(r, &found.date)
@@ -59,14 +61,14 @@ func (c *converter) read(r *reader, row *rows.Row, at int) {
 		r.lastMicros, r.lastIsTime = dates.FromNumber(text, c.zone)
 	}
 	if !c.json {
-		r.readText(&found, text)
+		r.readText(found, text)
 	} else if found.class == classDecimal && !r.isKey {
 		r.meaning = plainScalar(raw)
 	}
 	if r.lastIsTime && !r.asText {
 		r.meaning = value.Micros(r.lastMicros)
 	}
-	if r.lastIsTime && !r.keep && r.kind == schemas.TypeTime {
+	if r.lastIsTime && r.holdsTimes {
 		r.last = value.Micros(r.lastMicros)
 	}
 	if c.sweep {
@@ -83,7 +85,6 @@ func isTextFormula(text string) bool {
 }
 
 func (r *reader) readText(found *cell, text string) {
-	typed := r.kind != "" && r.kind != schemas.TypeText
 	if r.meaning = value.Text(text); r.isKey { // a stray space must not make another record
 		r.last = r.meaning
 	}
@@ -97,10 +98,10 @@ func (r *reader) readText(found *cell, text string) {
 			found.value, _ = value.Number(strings.TrimSuffix(text, ".0"))
 		}
 		v := readNumber(found, text, r.mark)
-		if v.IsAbsent() || !typed && (r.isKey || r.asText || found.class == classStyled) {
+		if v.IsAbsent() || !r.typed && (r.isKey || r.asText || found.class == classStyled) {
 			return
 		}
-		if typed {
+		if r.typed {
 			r.last = v
 		}
 		if found.class != classInt {
@@ -111,10 +112,22 @@ func (r *reader) readText(found *cell, text string) {
 
 // plainScalar spells 10.50 as 10.5.
 func plainScalar(v value.V) value.V {
-	if text := v.String(); strings.Contains(text, ".") && !strings.ContainsAny(text, "eE") {
+	if v.Kind() == value.KindBool {
+		return value.Text(strconv.FormatBool(v.IsTrue()))
+	}
+	if text := v.String(); isPlainFraction(text) {
 		return value.Text(strings.TrimSuffix(strings.TrimRight(text, "0"), "."))
 	}
 	return value.Text(v.Key())
+}
+
+// isPlainFraction reports whether a number has a point and no exponent.
+func isPlainFraction(text string) bool {
+	i := len(text) - 1
+	for i > 0 && text[i]-'0' <= 9 {
+		i--
+	}
+	return i > 0 && text[i] == '.'
 }
 
 func isISO(text string) bool {

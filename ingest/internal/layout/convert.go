@@ -32,6 +32,8 @@ type converter struct {
 	result   *Result
 	scrubber *secret.Scrubber
 	sweep    bool
+	// innocent says that no row of the chunk looks as if it held a credential.
+	innocent bool
 	masker   *secret.Masker // nil if no field is personal
 
 	byName       map[string]*reader
@@ -58,6 +60,7 @@ func (l *Layout) newConverter(result *Result) *converter {
 func (l *Layout) Convert(result *Result) {
 	c := l.newConverter(result)
 	ids := eventid.NewRows(l.Source.Kind, l.Source.Entity, l.Source.RowNumber)
+	c.innocent = result.Batch.Text != "" && !secret.Suspect(result.Batch.Text)
 	wasRepeated := false
 	for i := range result.Batch.Rows {
 		row := &result.Batch.Rows[i]
@@ -67,11 +70,12 @@ func (l *Layout) Convert(result *Result) {
 			result.Unfit = append(result.Unfit, input.Bad{Line: row.Line, Cause: cause, Advice: advice, Text: row.Text})
 			continue
 		}
+		cells, meanings := row.Cells[:len(c.readers)], c.meanings[:len(c.readers)]
 		for at, r := range c.readers {
-			if row.Cells[at] != r.lastRaw {
+			if cells[at] != r.lastRaw {
 				c.read(r, row, at)
 			}
-			row.Cells[at], c.meanings[at] = r.last, r.meaning
+			cells[at], meanings[at] = r.last, r.meaning
 		}
 		if event.ID = ids.Row(row.Names, c.meanings, row.Op == schemas.RowPartial); row.Op == schemas.RowDelete || row.Start != 0 || row.Salt != "" {
 			event.ID = eventid.Marked(event.ID, fmt.Sprintf("%d %d %s", row.Op, row.Start, row.Salt))
@@ -120,7 +124,7 @@ func (c *converter) prepare(row *rows.Row) {
 		c.given = row.Names
 		c.reshape(c.renamed(row.Names))
 	}
-	if row.Names = c.names; c.json || c.anyTelling || row.Text == "" || secret.Suspect(row.Text) {
+	if row.Names = c.names; c.json || c.anyTelling || row.Text == "" || !c.innocent && secret.Suspect(row.Text) {
 		row.Cells = c.scrubber.Value("", value.Object(row.Names, row.Cells)).Items()
 	}
 }
@@ -134,6 +138,7 @@ func (c *converter) reshape(names []string) {
 			r = &reader{name: name, stats: c.result.Profile.column(name), eventTime: c.isEventTime(name)}
 			r.column, r.isKey, r.asText = c.column(name), slices.Contains(c.Source.Key, name), slices.Contains(c.options.Text, name)
 			r.dropped = c.masker != nil && c.treatment(name) == secret.Drop
+			r.typed, r.holdsTimes = r.kind != "" && r.kind != schemas.TypeText, r.kind == schemas.TypeTime && !r.keep
 			c.byName[name] = r
 		}
 		c.readers[at], c.anyTelling = r, c.anyTelling || secret.Telling(name)

@@ -86,7 +86,8 @@ func (c *converter) asEarlier(r *reader, raw value.V) value.V {
 	if !known || r.asText || earlier.Type == schemas.TypeText {
 		return raw
 	}
-	found := classify(text, c.markers)
+	var found cell
+	found.classify(text, c.markers)
 	switch isNumber := earlier.Type == schemas.TypeInteger || earlier.Type == schemas.TypeDecimal; {
 	case found.class == classMarker && earlier.Type != "":
 		return value.Null()

@@ -42,10 +42,10 @@ func (s *stats) observeDecimal(text string, line int64) {
 	if !isWholeFloat(text) {
 		s.signs |= sawPointFraction
 	}
-	if s.rounded.line == 0 && strings.Contains(text, "E+") && roundedID.MatchString(text) {
+	if s.rounded.line == 0 && !isPlainFraction(text) && roundedID.MatchString(text) {
 		s.rounded.note(line, text)
 	}
-	if digits := strings.TrimPrefix(text, "-"); len(digits) > 7 || digits[0] == '0' || strings.IndexByte(digits, '.') != len(digits)-4 || strings.ContainsAny(digits, "eE") {
+	if digits := strings.TrimPrefix(text, "-"); len(digits) > 7 || digits[0] == '0' || strings.IndexByte(digits, '.') != len(digits)-4 || !isPlainFraction(digits) {
 		s.signs |= sawPointOnly
 	} else {
 		s.openNumber.note(line, text)
@@ -59,6 +59,9 @@ func isWholeFloat(text string) bool { return len(text) < 20 && strings.HasSuffix
 
 // observeSerial notes a number outside the days from 1954 to 2091, as spreadsheets count them.
 func (s *stats) observeSerial(text string) {
+	if s.saw(sawNonSerial) {
+		return
+	}
 	if len(text) < 5 || text[0] < '2' || text[0] > '6' || len(text) > 5 && text[5] != '.' || strings.Contains(text[:5], ".") {
 		s.signs |= sawNonSerial
 	}
@@ -149,11 +152,13 @@ func numberType(s *stats, mark string) schemas.Type {
 
 // readNumber gives the cell's number under the mark, or absent.
 func readNumber(found *cell, text, mark string) value.V {
-	styled := found.styled
+	var styled numbers.Number
 	switch {
 	case found.class == classDecimal && mark == decimalComma:
 		styled, _ = numbers.Parse(text)
-	case found.class != classStyled:
+	case found.class == classStyled:
+		styled = found.styled
+	default:
 		return found.value
 	}
 	if mark == decimalComma {

@@ -6,9 +6,7 @@ import (
 	"strings"
 
 	"holdout/ingest/internal/dates"
-	"holdout/ingest/internal/numbers"
 	"holdout/schemas"
-	"holdout/schemas/value"
 )
 
 // class is what a cell looks like by itself.
@@ -172,83 +170,6 @@ func (p *Profile) newestFirst() bool {
 		return p.recordDown > 2*p.recordUp
 	}
 	return p.recordUp == 0 && p.down+p.recordDown > 2*p.up
-}
-
-// cell is a classified cell, with what it would be in a column of its class.
-type cell struct {
-	class  class
-	marker uint64
-	value  value.V
-	date   dates.Date
-	styled numbers.Number
-}
-
-// classify reads a CSV cell, which the caller has trimmed.
-func classify(text string, markers *markerSet) cell {
-	if text == "" {
-		return cell{}
-	}
-	if bit := markers.find(text); bit != 0 {
-		return cell{class: classMarker, marker: bit}
-	}
-	switch first := text[0]; {
-	case first == '-' || first-'0' <= 9:
-		if c, ok := number(text); ok {
-			return c
-		}
-	case len(text) <= 5:
-		if yes := strings.EqualFold(text, "true"); yes || strings.EqualFold(text, "false") {
-			return cell{class: classBool, value: value.Bool(yes)}
-		}
-	}
-	if date, ok := dates.Parse(text); ok {
-		return cell{class: classDate, date: date}
-	}
-	if styled, ok := numbers.Parse(text); ok && styled.Point != text {
-		return cell{class: classStyled, styled: styled}
-	}
-	return cell{class: classText}
-}
-
-func classifyDate(text string) cell {
-	if date, ok := dates.Parse(text); ok {
-		return cell{class: classDate, date: date}
-	}
-	return cell{class: classText}
-}
-
-// number takes only what can be written back exactly, and is not as likely an id: not 00123, 12E3, or
-// more digits than 64 bits hold.
-func number(text string) (cell, bool) {
-	for i := 1; i < len(text); i++ { // most dates end here
-		if c := text[i]; c == '/' || c == ' ' || c == '-' && text[i-1]|0x20 != 'e' {
-			return cell{}, false
-		}
-	}
-	v, ok := value.Number(text)
-	if _, whole := v.Int(); whole {
-		return cell{class: classInt, value: v}, true
-	}
-	return cell{class: classDecimal, value: v}, ok && strings.ContainsAny(text[1:], ".+-")
-}
-
-// classifyJSON leaves all as it is, and only looks for dates.
-func classifyJSON(v value.V) cell {
-	switch v.Kind() {
-	case value.KindBool:
-		return cell{class: classBool}
-	case value.KindNumber:
-		if _, whole := v.Int(); whole {
-			return cell{class: classInt}
-		}
-		return cell{class: classDecimal}
-	case value.KindList, value.KindObject:
-		return cell{class: classNested}
-	}
-	if v.String() == "" {
-		return cell{}
-	}
-	return classifyDate(v.String())
 }
 
 func (s *stats) observe(c *cell, text string, line int64, quoted bool) {

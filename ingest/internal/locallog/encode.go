@@ -3,6 +3,7 @@ package locallog
 import (
 	"encoding/binary"
 	"slices"
+	"unsafe"
 
 	"holdout/schemas"
 	"holdout/schemas/value"
@@ -41,12 +42,14 @@ type encoder struct {
 
 	shapes    map[string]uint64
 	lastNames []string
+	lastFirst *string // where the last names lay; only valid within one batch
 	lastShape uint64
-	spelled   []byte
+	spelled   []byte // lastNames
+	defined   string // spares a run of one event a copy of them
 }
 
 func (e *encoder) reset() {
-	*e = encoder{ids: e.ids[:0], body: e.body[:0], spelled: e.spelled, lastNames: e.lastNames, shapes: e.shapes}
+	*e = encoder{ids: e.ids[:0], body: e.body[:0], spelled: e.spelled, lastNames: e.lastNames, defined: e.defined, shapes: e.shapes}
 	if clear(e.shapes); e.shapes == nil {
 		e.shapes = map[string]uint64{}
 	}
@@ -157,28 +160,49 @@ func (e *encoder) value(v value.V, before []value.V) {
 }
 
 func (e *encoder) items(items, before []value.V) {
-	for i := range items {
-		if i < len(before) && items[i] == before[i] {
-			e.body = append(e.body, tagSame)
-		} else {
-			e.value(items[i], nil)
+	body := e.body // in a register, as this loop writes nearly all of a log
+	for i, v := range items {
+		n, whole := v.Int()
+		switch {
+		case i < len(before) && v == before[i]:
+			body = append(body, tagSame)
+		case whole:
+			body = binary.AppendVarint(append(body, tagInt), n)
+		case v.Kind() == value.KindText && len(v.String()) < 256-tagShortText:
+			body = append(append(body, byte(tagShortText+len(v.String()))), v.String()...)
+		default:
+			e.body = body
+			e.value(v, nil)
+			body = e.body
 		}
 	}
+	e.body = body
 }
 
 // shape writes the number of a list of names, or 0 and the names when the block hasn't had them yet.
 func (e *encoder) shape(names []string) {
-	if e.lastShape == 0 || !slices.Equal(names, e.lastNames) {
+	if len(names) > 0 && &names[0] == e.lastFirst && len(names) == len(e.lastNames) && e.lastShape != 0 {
+		e.body = binary.AppendUvarint(e.body, e.lastShape)
+		return
+	}
+	if e.lastFirst = unsafe.SliceData(names); !slices.Equal(names, e.lastNames) {
 		e.spelled = e.spelled[:0]
 		for _, name := range names {
 			e.spelled = appendText(e.spelled, name)
 		}
-		e.lastNames, e.lastShape = append(e.lastNames[:0], names...), e.shapes[string(e.spelled)]
+		e.lastNames, e.lastShape = append(e.lastNames[:0], names...), 0
 	}
-	e.body = binary.AppendUvarint(e.body, e.lastShape)
 	if e.lastShape == 0 {
-		e.texts(names)
-		e.lastShape = uint64(len(e.shapes) + 1)
-		e.shapes[string(e.spelled)] = e.lastShape
+		e.lastShape = e.shapes[string(e.spelled)]
 	}
+	if e.body = binary.AppendUvarint(e.body, e.lastShape); e.lastShape != 0 {
+		return
+	}
+	e.count(len(names))
+	e.body = append(e.body, e.spelled...)
+	if e.defined != string(e.spelled) {
+		e.defined = string(e.spelled)
+	}
+	e.lastShape = uint64(len(e.shapes) + 1)
+	e.shapes[e.defined] = e.lastShape
 }

@@ -1,12 +1,15 @@
 package locallog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"golang.org/x/sync/errgroup"
 
 	"holdout/ingest/internal/logcore"
 	"holdout/internal/workspace"
@@ -16,14 +19,17 @@ import (
 // A decoded block takes far more memory than its bytes, so its events are bounded too.
 const blockEvents = 2048
 
+const syncEvery = 32 << 20
+
 // Append writes blocks past the committed end, syncs them, and commits by replacing the manifest.
 func (l *Log) Append(ctx context.Context, fill func(add func([]schemas.Event) error) error) error {
 	m, err := l.readManifest()
 	if err != nil {
 		return err
 	}
-	w := &writer{log: l, next: m, committed: m.Size, draft: logcore.NewDraft(m.Sources, m.Purged)}
+	w := &writer{log: l, next: m, committed: m.Size, synced: m.Size, draft: logcore.NewDraft(m.Sources, m.Purged)}
 	w.block.reset()
+	w.syncing.SetLimit(1)
 	err = fill(func(events []schemas.Event) error {
 		if w.err == nil {
 			w.err = errors.Join(ctx.Err(), w.add(events))
@@ -42,7 +48,7 @@ func (l *Log) Append(ctx context.Context, fill func(add func([]schemas.Event) er
 		w.draft.Report(l.Notef)
 	}
 	if w.file != nil {
-		_ = w.file.Close() // it has been synced or given up
+		_, _ = w.syncing.Wait(), w.file.Close() // it has been synced or given up
 	}
 	return err
 }
@@ -59,10 +65,13 @@ type writer struct {
 	source     int32
 	block      encoder
 	out        []byte
+	// The disk is kept busy while blocks are made, so that a commit has little left to wait for.
+	syncing errgroup.Group
+	synced  int64
 }
 
 func (w *writer) add(events []schemas.Event) error {
-	w.block.fields = nil
+	w.block.fields, w.block.lastFirst = nil, nil // the caller may have reused their memory
 	for i := range events {
 		if event := &events[i]; w.draft.Take(event) {
 			if err := w.write(event.Source.Number, event); err != nil {
@@ -100,7 +109,9 @@ func (w *writer) flush() (err error) {
 		return fmt.Errorf("append to the log: %w", err)
 	}
 	w.next.Size += int64(len(w.out))
-	w.block.reset()
+	if w.block.reset(); w.next.Size-w.synced >= syncEvery && w.syncing.TryGo(w.file.Sync) {
+		w.synced = w.next.Size
+	}
 	return nil
 }
 
@@ -134,7 +145,7 @@ func (w *writer) commit() error {
 		return err
 	}
 	w.next.Sources = w.draft.Sources
-	if err := w.file.Sync(); err != nil {
+	if err := cmp.Or(w.syncing.Wait(), w.file.Sync()); err != nil {
 		return fmt.Errorf("append to the log: %w", err)
 	}
 	return w.log.writeManifest(w.next)

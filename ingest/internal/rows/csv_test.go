@@ -18,7 +18,7 @@ func FuzzCSV(f *testing.F) {
 		var got [][]string
 		cutAtRow := end == 0
 		for rest := text; rest != ""; {
-			r := split(rest, ',', nil)
+			r := split(rest, ',', nil, nil)
 			var row []string
 			for _, cell := range r.cells {
 				row = append(row, cell.String())

@@ -46,7 +46,7 @@ func CSV(file *input.File, headerLine int) (*Table, error) {
 	case ends[at] == len(text) && len(file.Head) == input.HeadSize:
 		return nil, file.Fault(top[at].Line, fmt.Sprintf("the header doesn't end within the file's first %d KiB", input.HeadSize>>10), "see whether a quote in it is left open")
 	}
-	if _, open := wholeRows([]byte(top[at].Text), d.delimiter); open || split(top[at].Text, d.delimiter, nil).stray {
+	if _, open := wholeRows([]byte(top[at].Text), d.delimiter); open || split(top[at].Text, d.delimiter, nil, nil).stray {
 		return nil, file.Fault(top[at].Line, "a quote in the header is never closed, or text follows it", `write a quote inside quotes as ""`)
 	}
 	d.Header, d.headerText = header, strings.TrimRight(top[at].Text, "\r\n")
@@ -58,7 +58,7 @@ func CSV(file *input.File, headerLine int) (*Table, error) {
 // topRows gives the first rows that aren't blank, and where each ends.
 func (d *dialect) topRows(text string) (top []Row, ends []int) {
 	for rest, line := text, d.next; rest != "" && len(top) < TopRows; {
-		r := split(rest, d.delimiter, nil)
+		r := split(rest, d.delimiter, nil, nil)
 		raw := rest[:len(rest)-len(r.rest)]
 		if rest = r.rest; !IsBlank(r.cells) {
 			top, ends = append(top, Row{Line: line, Cells: r.cells, Text: raw}), append(ends, len(text)-len(rest))
@@ -74,7 +74,7 @@ func guessDelimiter(head string) byte {
 	for _, delimiter := range []byte(",;\t|") {
 		widths := map[int]int{}
 		for n, text := 0, head; n < TopRows && text != ""; {
-			r := split(text, delimiter, nil)
+			r := split(text, delimiter, nil, nil)
 			if text = r.rest; IsBlank(r.cells) {
 				continue
 			}

@@ -35,7 +35,12 @@ type Header struct {
 
 // IsBlank reports whether no cell holds more than spaces.
 func IsBlank(cells []value.V) bool {
-	return !slices.ContainsFunc(cells, func(cell value.V) bool { return strings.TrimSpace(cell.String()) != "" })
+	for _, cell := range cells {
+		if strings.TrimSpace(cell.String()) != "" {
+			return false
+		}
+	}
+	return true
 }
 
 // tidy takes out the spaces and line breaks that a name has by accident.

@@ -88,8 +88,11 @@ type Batch struct {
 	Bad  []input.Bad
 	// Skipped counts, by the reason, what is neither.
 	Skipped map[string]int64
+	// Text is all rows as they stand in the file, where they have such a form.
+	Text string
 
-	cells []value.V
+	cells  []value.V
+	quoted []bool
 }
 
 // Skip counts something that is left out and is no fault.
@@ -116,7 +119,7 @@ type Chunk struct {
 
 // Into fills the batch with the chunk's rows. Several chunks can do so at once, each of them one time.
 func (c Chunk) Into(batch *Batch) {
-	*batch = Batch{Rows: batch.Rows[:0], cells: batch.cells[:0]}
+	*batch = Batch{Rows: batch.Rows[:0], cells: batch.cells[:0], quoted: batch.quoted[:0]}
 	c.parse(batch)
 }
 
