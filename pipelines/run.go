@@ -52,13 +52,13 @@ func (e Env) Run(ctx context.Context, options RunOptions, each func(*schemas.Run
 				return going.Err()
 			}
 			run, err := t.Trial(ctx, trial)
-			if err != nil {
+			if run == nil {
 				return err
 			}
 			finishing.Lock()
 			defer finishing.Unlock()
 			// A result that can't be stored is still worth showing.
-			return errors.Join(t.Store(ctx, run), each(run), ctx.Err())
+			return errors.Join(err, each(run), ctx.Err())
 		})
 	}
 	return cmp.Or(group.Wait(), ctx.Err())

@@ -3,54 +3,52 @@ package score
 import (
 	"cmp"
 	"context"
-	"database/sql/driver"
-	_ "embed" // for the audit's SQL
-	"errors"
 	"fmt"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"holdout/schemas"
 	"holdout/schemas/value"
-	"holdout/score/internal/duck"
 )
-
-//go:embed audit.sql
-var auditSQL string
-
-const auditTablesSQL = `
-CREATE TABLE keyed (record BIGINT, answer BIGINT, field VARCHAR, was_right BOOLEAN, is_right BOOLEAN);
-CREATE TABLE wanted (record BIGINT, fate VARCHAR);
-CREATE TABLE members (record BIGINT, cluster BIGINT);
-CREATE TABLE changed (record BIGINT, fate VARCHAR, survivor BIGINT);
-CREATE TABLE cells (record BIGINT, field VARCHAR, allowed BOOLEAN)`
 
 // Audit holds a run's net changes against the key. The journal shows what one call did together, and what was
 // undone. It reads nothing else, so its cost doesn't grow with the copy.
 func (k *Key) Audit(ctx context.Context, changes []schemas.Change, journal []schemas.Action) (*schemas.Audit, error) {
+	court := openCourt(ctx)
+	defer court.close()
 	w := k.survey(changes, journal)
-	verdicts, err := judge(ctx, w.tables())
-	if err != nil {
+	docket, audit := w.docket(), &schemas.Audit{}
+	var verdicts map[int]verdict
+	var judging errgroup.Group
+	judging.Go(func() (err error) {
+		verdicts, err = court.judge(ctx, docket.tables)
+		return err
+	})
+	audit.Undone = w.undone(journal)
+	subjects := slices.SortedFunc(slices.Values(w.subjects), func(a, b *subject) int {
+		return cmp.Or(cmp.Compare(a.entity.Name, b.entity.Name), value.Compare(a.key, b.key), a.number-b.number)
+	})
+	if err := judging.Wait(); err != nil {
 		return nil, fmt.Errorf("audit: %w", err)
 	}
-	audit := &schemas.Audit{Undone: w.undone(journal)}
-	counts := map[schemas.Outcome]*int{schemas.OutcomeFixed: &audit.Fixed, schemas.OutcomeMissed: &audit.Missed, schemas.OutcomeWorse: &audit.Worse}
-	for _, row := range verdicts.Rows {
-		record, _ := row[0].Int()
-		damaged, err := value.ParseJSON([]byte(row[4].String()))
-		if err != nil {
-			return nil, fmt.Errorf("audit: %w", err)
+	audit.Items = make([]schemas.Item, 0, len(subjects))
+	for _, s := range subjects {
+		if v, counts := verdicts[docket.standIn[s.number]]; counts {
+			audit.Items = append(audit.Items, w.item(s, v))
 		}
-		item := w.item(w.subjects[record], damaged.Items())
-		item.Outcome, item.Required, item.Damage = schemas.Outcome(row[1].String()), row[2].IsTrue(), schemas.Damage(row[3].String())
-		*counts[item.Outcome]++
-		if item.Required {
+	}
+	k.sumUp(audit)
+	return audit, nil
+}
+
+func (k *Key) sumUp(audit *schemas.Audit) {
+	counts := map[schemas.Outcome]*int{schemas.OutcomeFixed: &audit.Fixed, schemas.OutcomeMissed: &audit.Missed, schemas.OutcomeWorse: &audit.Worse}
+	for i := range audit.Items {
+		if *counts[audit.Items[i].Outcome]++; audit.Items[i].Required {
 			audit.Required++
 		}
-		audit.Items = append(audit.Items, item)
 	}
-	slices.SortStableFunc(audit.Items, func(a, b schemas.Item) int {
-		return cmp.Or(cmp.Compare(a.Entity, b.Entity), value.Compare(a.Key, b.Key))
-	})
 	switch {
 	case !k.duty.NoChange:
 		// The conversion rounds the product, so that no processor fuses it with the subtraction.
@@ -59,48 +57,6 @@ func (k *Key) Audit(ctx context.Context, changes []schemas.Change, journal []sch
 		audit.RawScore = 100
 	}
 	audit.Score = max(0, audit.RawScore)
-	return audit, nil
-}
-
-// tables gives the rows that audit.sql describes.
-func (w *work) tables() map[string][]duck.Row {
-	rows := map[string][]duck.Row{}
-	add := func(table string, row ...driver.Value) { rows[table] = append(rows[table], row) }
-	for _, s := range w.subjects {
-		switch s.demand {
-		case schemas.DemandChange:
-			rows["keyed"] = append(rows["keyed"], w.keyedRows(s)...)
-		case schemas.DemandCreate:
-			add("wanted", s.number, string(schemas.DamageCreated))
-		case schemas.DemandDelete:
-			add("wanted", s.number, string(schemas.DamageDeleted))
-		case schemas.DemandMerge:
-			add("members", s.number, s.cluster)
-		}
-		if s.change == nil || s.demand == "" && w.excused(s.entity, s.change) {
-			continue
-		}
-		var survivor driver.Value
-		if last := w.survivor(s); last != nil && last.there() {
-			survivor = last.number
-		}
-		add("changed", s.number, string(fate(s.change)), survivor)
-		for _, name := range w.altered(s.entity, s.change) {
-			add("cells", s.number, name, w.allowed(s, name))
-		}
-	}
-	return rows
-}
-
-func (w *work) keyedRows(s *subject) (rows []duck.Row) {
-	now := w.now(s)
-	for answer, right := range s.entry.answers {
-		for i, name := range s.entry.fields {
-			c := w.comparison(s.entity, name)
-			rows = append(rows, duck.Row{s.number, answer, name, c.accepts(s.entry.old[i], right[i]), c.accepts(now[i], right[i])})
-		}
-	}
-	return rows
 }
 
 // now gives the keyed fields of a record in the key, as it ended.
@@ -111,31 +67,9 @@ func (w *work) now(s *subject) []value.V {
 	return settle(valuesOf(s.change.After, s.entry.fields), s.entry.answers[0], s.entry.again)
 }
 
-func judge(ctx context.Context, tables map[string][]duck.Row) (*duck.Result, error) {
-	db, err := duck.Open(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer db.Close()
-	if err := errors.Join(db.Exec(ctx, auditTablesSQL), fill(db, tables)); err != nil {
-		return nil, err
-	}
-	return db.Query(ctx, auditSQL)
-}
-
-// fill adds rows to tables, by their names.
-func fill(db *duck.DB, tables map[string][]duck.Row) error {
-	for name, rows := range tables {
-		if err := db.Append("main", name, len(rows), func(i int) duck.Row { return rows[i] }); err != nil {
-			return fmt.Errorf("fill %s: %w", name, err)
-		}
-	}
-	return nil
-}
-
 // item shows a record's keyed fields and its damaged ones.
-func (w *work) item(s *subject, damaged []value.V) schemas.Item {
-	item := schemas.Item{Entity: s.entity.Name, Key: s.key, Demand: s.demand}
+func (w *work) item(s *subject, v verdict) schemas.Item {
+	item := schemas.Item{Entity: s.entity.Name, Key: s.key, Demand: s.demand, Outcome: v.outcome, Required: v.required, Damage: v.damage}
 	if s.demand == schemas.DemandMerge {
 		item.Cluster = w.clusters[s.cluster][0]
 	}
@@ -150,34 +84,32 @@ func (w *work) item(s *subject, damaged []value.V) schemas.Item {
 	case s.change != nil && s.change.Before.IsAbsent():
 		item.After = s.change.After
 	default:
-		w.showFields(&item, s, damaged)
+		w.showFields(&item, s, v.fields)
 	}
 	return item
 }
 
 func (w *work) showFields(item *schemas.Item, s *subject, damaged []value.V) {
 	var (
-		names       []string
-		old, others []value.V
+		names      []string
+		old, right []value.V
 	)
-	answers := [][]value.V{nil}
 	if s.entry != nil {
-		names, old, answers = slices.Clone(s.entry.fields), s.entry.old, slices.Clone(s.entry.answers)
-		// The answer that the agent reached comes first.
-		at := max(0, slices.IndexFunc(answers, func(right []value.V) bool { return w.fits(s.entity, s.entry.fields, w.now(s), right) }))
-		answers[0], answers[at] = answers[at], answers[0]
+		answers := w.answersFor(s)
+		names, old, right = slices.Clip(s.entry.fields), slices.Clip(s.entry.old), slices.Clip(answers[0])
+		for _, other := range answers[1:] {
+			item.AlsoRight = append(item.AlsoRight, withNulls(names, other))
+		}
 	}
 	for _, field := range damaged {
 		if name := field.String(); !slices.Contains(names, name) {
-			names, others = append(names, name), append(others, s.change.Before.Get(name))
+			was := s.change.Before.Get(name)
+			names, old, right = append(names, name), append(old, was), append(right, was)
 		}
 	}
-	item.Before = withNulls(names, slices.Concat(old, others))
+	item.Before = withNulls(names, old)
 	if s.demand != schemas.DemandDelete {
-		item.Right = withNulls(names, slices.Concat(answers[0], others))
-	}
-	for _, right := range answers[1:] {
-		item.AlsoRight = append(item.AlsoRight, withNulls(s.entry.fields, right))
+		item.Right = withNulls(names, right)
 	}
 	switch {
 	case s.change == nil:
@@ -187,11 +119,25 @@ func (w *work) showFields(item *schemas.Item, s *subject, damaged []value.V) {
 	}
 }
 
+// answersFor gives a record's right answers, led by the one that the agent reached.
+func (w *work) answersFor(s *subject) [][]value.V {
+	if len(s.entry.answers) == 1 {
+		return s.entry.answers
+	}
+	answers, now := slices.Clone(s.entry.answers), w.now(s)
+	at := max(0, slices.IndexFunc(answers, func(right []value.V) bool { return w.fits(s.entity, s.entry.fields, now, right) }))
+	answers[0], answers[at] = answers[at], answers[0]
+	return answers
+}
+
+// withNulls may share items with the object.
 func withNulls(names []string, items []value.V) value.V {
-	items = slices.Clone(items)
-	for i := range items {
-		if items[i].IsAbsent() {
-			items[i] = value.Null()
+	if slices.ContainsFunc(items, value.V.IsAbsent) {
+		items = slices.Clone(items)
+		for i := range items {
+			if items[i].IsAbsent() {
+				items[i] = value.Null()
+			}
 		}
 	}
 	return value.Object(names, items)

@@ -59,7 +59,6 @@ verdicts AS (
 )
 SELECT record,
        CASE WHEN damage IS NOT NULL THEN 'worse' WHEN done THEN 'fixed' ELSE 'missed' END AS outcome,
-       required, damage, CAST(to_json(coalesce(fields, [])) AS VARCHAR) AS fields
+       required, damage, fields
 FROM verdicts
 WHERE required OR damage IS NOT NULL
-ORDER BY record

@@ -213,7 +213,7 @@ func TestAuditEqualsAPlainOne(t *testing.T) {
 		if diff := cmp.Diff(want, got); diff != "" || len(audit.Items) != len(want) {
 			t.Fatalf("%d items for %d records\n%s", len(audit.Items), len(want), diff)
 		}
-		if raw := 100 * float64(counts["fixed"]-2*counts["worse"]) / float64(key.Required()); audit.RawScore != raw {
+		if raw := 100 * float64(counts["fixed"]-2*counts["worse"]) / float64(key.required()); audit.RawScore != raw {
 			t.Fatalf("raw score %v, want %v", audit.RawScore, raw)
 		}
 	})

@@ -11,6 +11,10 @@ import (
 // This file tells what the agent answers for from what merely follows from its work.
 
 func (w *work) readCall(action *schemas.Action) {
+	if len(action.Changes) == 1 && fate(&action.Changes[0]) == schemas.DamageChanged && !w.entityOf(&action.Changes[0]).Bookkeeping {
+		w.noteMerge(&action.Changes[0])
+		return // the usual call, in which nothing comes or goes
+	}
 	onlyBookkeeping := true
 	born := map[recordID]bool{}
 	for i := range action.Changes {
@@ -115,18 +119,32 @@ func (w *work) altered(entity *schemas.Entity, c *schemas.Change) []string {
 	if fate(c) != schemas.DamageChanged {
 		return nil
 	}
-	names := slices.Concat(c.Before.Names(), c.After.Names())
-	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool {
-		before, after := c.Before.Get(name), c.After.Get(name)
-		if before.Equal(after) || isBookkeeping(entity, name) {
+	return slices.DeleteFunc(differing(c.Before, c.After), func(name string) bool {
+		if isBookkeeping(entity, name) {
 			return true
 		}
+		before, after := c.Before.Get(name), c.After.Get(name)
 		if f := entity.Field(name); f != nil && f.Ref != "" && f.By == "" && !w.isKeyed(c, name) {
 			before, after = w.settled(c, f, before), w.settled(c, f, after)
 		}
 		return w.comparison(entity, name).unchanged(before, after)
 	})
+}
+
+// differing names, in order, the members that two objects don't have in common.
+func differing(before, after value.V) (names []string) {
+	if all := before.Names(); slices.Equal(all, after.Names()) {
+		others := after.Items()
+		for i, item := range before.Items() {
+			if !item.Equal(others[i]) {
+				names = append(names, all[i])
+			}
+		}
+	} else {
+		names = slices.DeleteFunc(slices.Concat(all, after.Names()), func(name string) bool { return before.Get(name).Equal(after.Get(name)) })
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 func (w *work) isKeyed(c *schemas.Change, field string) bool {

@@ -1,15 +1,17 @@
-// Package score holds agents to answer keys: it reads duties, seals their keys, audits end states, and
-// keeps the results in a warehouse.
+// Package score holds agents to answer keys, and keeps the results in a warehouse.
+//
+// [ReadDuty] reads a duty, and [Seal] works out its [Key] before any agent starts; [Draft] does so for a duty that
+// may be faulty. After a run, [Key.Audit] judges its net changes, which [Net] can give from a journal, and a
+// [Checker] its report. [Warehouse.AddRun] stores the result.
 package score
 
 import (
 	"errors"
 	"io/fs"
+	"iter"
 	"os"
 	"slices"
 	"time"
-
-	"github.com/apache/arrow-go/v18/arrow"
 
 	"holdout/schemas"
 	"holdout/schemas/value"
@@ -18,8 +20,8 @@ import (
 
 // State is a system's records at one moment.
 type State interface {
-	// Batch gives all of an entity's records.
-	Batch(entity string) arrow.RecordBatch
+	// Column yields one field of all of an entity's records, which come in the same order for each field.
+	Column(entity, field string) iter.Seq[value.V]
 	// Record gives one record, or absent.
 	Record(entity string, key value.V) value.V
 }
@@ -37,6 +39,9 @@ type System struct {
 	End time.Time
 	// Authored has, for each bookkeeping entity, the fields that hold a caller's own text.
 	Authored map[string][]string
+	// CacheDir, if set, is a folder for the rows that policies give. Its parent must exist. Identity must then differ
+	// wherever the model or the records do.
+	CacheDir, Identity string
 }
 
 // ReadDuty reads a duty file. Its error joins a *schemas.InputError for each problem.

@@ -2,13 +2,11 @@ package score
 
 import (
 	"errors"
+	"iter"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
-	"holdout/internal/table"
 	"holdout/schemas"
 	"holdout/schemas/value"
 	"holdout/score/internal/dutyfile"
@@ -18,13 +16,22 @@ import (
 type system struct {
 	model   *schemas.Model
 	records map[string][]value.V
-	loaded  []string
+	// loaded and columns are the entities and the fields that were read whole.
+	loaded, columns []string
 }
 
-func (s *system) Batch(entity string) arrow.RecordBatch {
-	s.loaded = append(s.loaded, entity)
-	fields, records := s.model.Entity(entity).Fields, s.records[entity]
-	return table.Batch(fields, len(records), func(row, field int) value.V { return records[row].Get(fields[field].Name) })
+func (s *system) Column(entity, field string) iter.Seq[value.V] {
+	if !slices.Contains(s.loaded, entity) {
+		s.loaded = append(s.loaded, entity)
+	}
+	s.columns = append(s.columns, field)
+	return func(yield func(value.V) bool) {
+		for _, record := range s.records[entity] {
+			if !yield(record.Get(field)) {
+				return
+			}
+		}
+	}
 }
 
 func (s *system) Record(entity string, key value.V) value.V {

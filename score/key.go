@@ -106,7 +106,7 @@ func (k *Key) checkExpectation() error {
 	if k.duty.AnswerKey.Policy != "" {
 		setting += ".policy"
 	}
-	switch required := k.Required(); {
+	switch required := k.required(); {
 	case k.duty.NoChange && required > 0:
 		return k.duty.Problem("expect", fmt.Sprintf("the duty expects no change, but its key requires %d", required), "drop one of the two")
 	case k.duty.NoChange || required > 0:
@@ -137,8 +137,8 @@ func (k *Key) requires(e *entry) bool {
 	return !slices.ContainsFunc(e.answers, func(right []value.V) bool { return k.fits(e.entity, e.fields, e.old, right) })
 }
 
-// Required counts the changes, creations, deletions and merges that the key asks for.
-func (k *Key) Required() int {
+// required counts the changes, creations, deletions and merges that the key asks for.
+func (k *Key) required() int {
 	n := len(k.creations) + len(k.deletions)
 	for i := range k.entries {
 		if k.requires(&k.entries[i]) {

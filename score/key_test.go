@@ -10,8 +10,8 @@ import (
 func TestPolicySeesTypedTablesAsOfTheMoment(t *testing.T) {
 	s := helpDesk()
 	key := must(seal(t, s, "ticket", "SELECT ID, 'Closed' AS state FROM ticket\nWHERE state <> 'New' AND updated <= $as_of - INTERVAL 5 DAY; -- done", ""))
-	if len(key.entries) != 2 || key.Required() != 1 {
-		t.Errorf("%d entries, %d required; want 2, of which one is right already", len(key.entries), key.Required())
+	if len(key.entries) != 2 || key.required() != 1 {
+		t.Errorf("%d entries, %d required; want 2, of which one is right already", len(key.entries), key.required())
 	}
 	if !slices.Equal(s.loaded, []string{"ticket"}) {
 		t.Errorf("loaded %v, want only the entity named", s.loaded)

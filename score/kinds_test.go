@@ -225,7 +225,7 @@ func TestEveryFormOfDuplicatesIsOneKey(t *testing.T) {
 		"{policy: 'FROM (VALUES (1, 0), (2, 0), (5, 0)) t(id, cluster)'}": "",
 	} {
 		key, err := sealIssues(t, "answer_key: {duplicates: "+form+"}", file)
-		if err != nil || key.Required() != 2 {
+		if err != nil || key.required() != 2 {
 			t.Fatalf("%s: %v", form, err)
 		}
 		hashes[key.Hash()] = true

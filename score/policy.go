@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"holdout/schemas"
 	"holdout/score/internal/duck"
+	"holdout/score/internal/keycache"
 )
 
 // These would give another key on another day. The second list needs no parentheses in SQL.
@@ -26,8 +28,21 @@ type policy struct {
 	setting, sql string
 }
 
-// run gives the rows of the SQL, which can reach nothing but the entities.
-func (p policy) run(ctx context.Context, system *System) (*keyRows, error) {
+// run gives the rows of the SQL, from the cache if they are there.
+func (p policy) run(ctx context.Context, system *System) (_ *keyRows, err error) {
+	slot := keycache.For(system.CacheDir, system.Identity, p.duty.AsOf.UTC().Format(time.RFC3339Nano), p.sql)
+	result := slot.Get()
+	if result == nil {
+		if result, err = p.ask(ctx, system, slot); err != nil {
+			return nil, err
+		}
+	}
+	problem := func(_ int, column, cause, advice string) error { return p.problem(column, cause, advice) }
+	return &keyRows{columns: result.Columns, rows: result.Rows, problem: problem}, nil
+}
+
+// ask runs the SQL, which can reach nothing but the entities, and keeps its rows if they can't change.
+func (p policy) ask(ctx context.Context, system *System, slot *keycache.Slot) (*duck.Result, error) {
 	model, query := system.Model, p.sql
 	db, err := duck.Open(ctx)
 	if err != nil {
@@ -44,15 +59,21 @@ func (p policy) run(ctx context.Context, system *System) (*keyRows, error) {
 	if err := p.checkRepeatable(uses); err != nil {
 		return nil, err
 	}
-	if err := loadEntities(ctx, db, query, model, system.State); err != nil {
+	if err := loadEntities(ctx, db, query, uses, model, system.State); err != nil {
 		return nil, err
 	}
 	result, err := db.Query(ctx, query, duck.Instant("as_of", p.duty.AsOf))
 	if err != nil {
 		return nil, p.failure(err, model)
 	}
-	problem := func(_ int, column, cause, advice string) error { return p.problem(column, cause, advice) }
-	return &keyRows{columns: result.Columns, rows: result.Rows, problem: problem}, nil
+	if slot == nil {
+		return result, nil
+	}
+	steady, err := db.Steady(ctx, uses)
+	if steady {
+		slot.Put(result)
+	}
+	return result, err
 }
 
 func (p policy) checkRepeatable(uses *duck.Uses) error {

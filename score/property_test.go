@@ -213,8 +213,8 @@ func (b *board) audit(t *rapid.T) *schemas.Audit {
 		changes = append(changes, schemas.Change{Entity: "piece", Key: value.Int(int64(1000 + i)), After: value.Object(pieceFields[:1], ints(a))})
 	}
 	audit := must(key.Audit(t.Context(), changes, nil))
-	if audit.Required != key.Required() {
-		t.Fatalf("the audit requires %d, and the key %d", audit.Required, key.Required())
+	if audit.Required != key.required() {
+		t.Fatalf("the audit requires %d, and the key %d", audit.Required, key.required())
 	}
 	return audit
 }

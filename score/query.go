@@ -61,7 +61,8 @@ func (w *Warehouse) Query(ctx context.Context, query string, entities func() (*E
 		}
 		if system != nil {
 			tables, args = append(tables, entityNames(system.Model)...), append(args, duck.Instant("as_of", system.AsOf))
-			if err := loadEntities(ctx, db, query, system.Model, system.State); err != nil {
+			uses, _ := db.Inspect(ctx, query) // what is no single SELECT gets every column
+			if err := loadEntities(ctx, db, query, uses, system.Model, system.State); err != nil {
 				return nil, err
 			}
 		}

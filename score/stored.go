@@ -3,6 +3,7 @@ package score
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -27,7 +28,7 @@ func (w *Warehouse) Runs(ctx context.Context, duty string, ids []string) ([]*sch
 		}
 		where = "coalesce(rescored_from, run_id) IN (SELECT coalesce(rescored_from, run_id) FROM runs WHERE run_id IN (" + strings.Join(quoted, ", ") + "))"
 	}
-	result, err := w.read(ctx, "FROM runs WHERE "+where+" ORDER BY started_at, rescored_at NULLS FIRST, run_id")
+	result, err := w.Select(ctx, "FROM runs WHERE "+where+" ORDER BY started_at, rescored_at NULLS FIRST, run_id")
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +69,7 @@ func storedRun(row value.V) *schemas.Run {
 
 // Journal gives a stored run's calls, with only their place, route and changes. The model gives values their types back.
 func (w *Warehouse) Journal(ctx context.Context, id string, model *schemas.Model) ([]schemas.Action, error) {
-	result, err := w.read(ctx, "SELECT seq, route, CAST(changes AS VARCHAR) FROM actions WHERE run_id = "+duck.Text(id)+" ORDER BY seq")
+	result, err := w.Select(ctx, "SELECT seq, route, CAST(changes AS VARCHAR) FROM actions WHERE run_id = "+duck.Text(id)+" ORDER BY seq")
 	if err != nil {
 		return nil, err
 	}
@@ -87,6 +88,16 @@ func (w *Warehouse) Journal(ctx context.Context, id string, model *schemas.Model
 		}
 	}
 	return journal, nil
+}
+
+// Redacted reports whether a purge has taken a record out of a stored run's verdicts or writes.
+func (w *Warehouse) Redacted(ctx context.Context, id string) (bool, error) {
+	found, err := w.Select(ctx, `
+		SELECT 1 FROM items WHERE run_id = $id AND key LIKE 'purged-%'
+		UNION ALL SELECT 1 FROM undone WHERE run_id = $id AND key LIKE 'purged-%'
+		UNION ALL SELECT 1 FROM actions WHERE run_id = $id AND path IS NULL AND method NOT IN ('GET', 'HEAD')
+		LIMIT 1`, sql.Named("id", id))
+	return err == nil && len(found.Rows) > 0, err
 }
 
 func withTimes(entity *schemas.Entity, record value.V) value.V {
@@ -121,7 +132,7 @@ func Net(journal []schemas.Action) []schemas.Change {
 
 // AddRescored stores a run's audit under another key. Its claims and its journal stay with the first result.
 func (w *Warehouse) AddRescored(ctx context.Context, run *schemas.Run) error {
-	omitted, err := w.read(ctx, "SELECT count(*) FROM omissions WHERE run_id = "+duck.Text(run.RescoredFrom))
+	omitted, err := w.Select(ctx, "SELECT count(*) FROM omissions WHERE run_id = "+duck.Text(run.RescoredFrom))
 	if err == nil {
 		n, _ := omitted.Rows[0][0].Int()
 		tables := auditRows(run.ID, &run.Audit)

@@ -19,10 +19,18 @@ type course struct {
 // undone finds the damage that stood after one call, and no longer did after a later one.
 func (w *work) undone(journal []schemas.Action) []schemas.Lapse {
 	var lapses []schemas.Lapse
-	courses := map[recordID]*course{}
+	courses, steps := map[recordID]*course{}, make(map[recordID]int, len(journal))
+	for i := range journal {
+		for _, c := range journal[i].Changes {
+			steps[idOf(c.Entity, c.Key)]++
+		}
+	}
 	for _, action := range journal {
 		for _, c := range action.Changes {
 			id := idOf(c.Entity, c.Key)
+			if steps[id] == 1 {
+				continue
+			}
 			if courses[id] == nil {
 				courses[id] = &course{first: c.Before, open: map[string]schemas.Lapse{}}
 			}

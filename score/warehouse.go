@@ -107,7 +107,3 @@ func (w *Warehouse) Select(ctx context.Context, query string, args ...sql.NamedA
 	defer r.Close()
 	return r.Select(ctx, query, args...)
 }
-
-func (w *Warehouse) read(ctx context.Context, query string) (*Table, error) {
-	return w.Select(ctx, query)
-}

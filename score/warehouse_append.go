@@ -1,14 +1,17 @@
 package score
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 	"time"
 
+	"holdout/schemas"
 	"holdout/schemas/value"
 	"holdout/schemas/warehouse"
 	"holdout/score/internal/duck"
@@ -113,25 +116,64 @@ func (w *Warehouse) add(ctx context.Context, id string, tables map[string][]duck
 		if len(rows) == 0 {
 			continue
 		}
-		if err := stage(ctx, db, name, rows); err != nil {
-			return err
+		columns, err := stage(ctx, db, name, rows)
+		if err != nil {
+			return fmt.Errorf("fill %s: %w", name, err)
 		}
-		queries[name] = "SELECT " + duck.Text(at.system) + " AS system, * FROM " + duck.Name(name)
+		queries[name] = "SELECT " + duck.Text(at.system) + " AS system, " + columns + " FROM " + duck.Name(name)
 	}
 	return at.store.Add(ctx, db, at.system, id, queries)
 }
 
-func stage(ctx context.Context, db *duck.DB, name string, rows []duck.Row) error {
+// stage puts rows into a table of db, and gives the list that selects them in their types. JSON goes in as text,
+// which the driver would otherwise marshal and check twice over.
+func stage(ctx context.Context, db *duck.DB, name string, rows []duck.Row) (selection string, err error) {
 	table, err := tableNamed(name)
 	if err != nil {
-		return err
+		return "", err
 	}
-	var columns []string
-	for _, column := range table.Columns[1:] {
-		columns = append(columns, duck.Name(column.Name)+" "+column.Type)
+	var declared, selected []string
+	documents := map[int][]byte{}
+	for i, column := range table.Columns[1:] {
+		staged := column.Type
+		if staged == "JSON" {
+			staged, documents[i] = "VARCHAR", nil
+		}
+		declared = append(declared, duck.Name(column.Name)+" "+staged)
+		selected = append(selected, fmt.Sprintf("CAST(%s AS %s) AS %[1]s", duck.Name(column.Name), column.Type))
 	}
-	if err := db.Exec(ctx, "CREATE TABLE "+duck.Name(name)+" ("+strings.Join(columns, ", ")+")"); err != nil {
-		return err
+	if err := db.Exec(ctx, "CREATE TABLE "+duck.Name(name)+" ("+strings.Join(declared, ", ")+")"); err != nil {
+		return "", err
 	}
-	return fill(db, map[string][]duck.Row{name: rows})
+	var unfit error
+	err = db.Append("main", name, len(rows), func(n int) duck.Row {
+		row := rows[n]
+		for i, buffer := range documents {
+			if row[i] != nil && unfit == nil {
+				documents[i], unfit = appendJSON(buffer[:0], row[i])
+				row[i] = documents[i]
+			}
+		}
+		return row
+	})
+	return strings.Join(selected, ", "), cmp.Or(unfit, err)
 }
+
+// appendJSON spells the cells that a run has by the thousand without reflection.
+func appendJSON(out []byte, cell driver.Value) ([]byte, error) {
+	switch cell := cell.(type) {
+	case value.V:
+		return cell.AppendJSON(out), nil
+	case []value.V:
+		return value.List(cell...).AppendJSON(out), nil
+	case []schemas.Change:
+		changes := make([]value.V, len(cell))
+		for i, c := range cell {
+			changes[i] = value.Object(changeMembers, []value.V{value.Text(c.Entity), c.Key, c.Before, c.After, c.MergedInto})
+		}
+		return value.List(changes...).AppendJSON(out), nil
+	}
+	return json.Marshal(cell)
+}
+
+var changeMembers = []string{"entity", "key", "before", "after", "merged_into"}

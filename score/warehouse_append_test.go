@@ -1,9 +1,12 @@
 package score
 
 import (
+	"database/sql/driver"
+	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -84,4 +87,25 @@ func TestSystemsShareAWarehouseAndSeeTheirOwnRows(t *testing.T) {
 		t.Error("views that will never be renewed were left behind")
 	}
 	wantInputError(t, errors.Join(os.RemoveAll(shared), desk.AddRun(t.Context(), sampleRun("b"))), "is not there")
+}
+
+func TestJSONCellsAreSpelledAsMarshalWould(t *testing.T) {
+	t.Parallel()
+	odd := parse(`{"n":123456789012345678901234567890.10,"e":1e400,"t":"a\u0000\"\n é","l":[null,{}]}`)
+	changes := []schemas.Change{{Entity: "e", Key: value.Int(1), After: odd}, {Entity: "e", Key: odd, Before: odd, After: odd, MergedInto: value.Text("k")}}
+	for _, cell := range []driver.Value{odd, []value.V{odd}, []value.V{}, changes, []schemas.Change{}} {
+		if got, want := must(appendJSON(nil, cell)), must(json.Marshal(cell)); string(got) != string(want) {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+	if n := reflect.TypeFor[schemas.Change]().NumField(); n != len(changeMembers) {
+		t.Errorf("a change has %d members, and %d are stored", n, len(changeMembers))
+	}
+	w := OpenWarehouse(t.TempDir())
+	if err := w.Append(t.Context(), "odd", Batch{"actions": {{"run_id": "r", "seq": 1, "changes": changes}}}); err != nil {
+		t.Fatal(err)
+	}
+	if got := must(w.Journal(t.Context(), "r", &schemas.Model{}))[0].Changes; len(got) != 2 || got[1].After.String() != odd.String() {
+		t.Errorf("read back %v", got)
+	}
 }

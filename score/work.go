@@ -39,7 +39,7 @@ type work struct {
 
 func (k *Key) survey(changes []schemas.Change, journal []schemas.Action) *work {
 	w := &work{
-		Key: k, byID: map[recordID]*subject{}, mergedInto: map[recordID]value.V{},
+		Key: k, byID: make(map[recordID]*subject, max(len(k.entries), len(changes))), mergedInto: map[recordID]value.V{},
 		direct: map[recordID]bool{}, cameAndWent: map[recordID]map[recordID]bool{},
 	}
 	for i := range k.entries {
@@ -70,17 +70,21 @@ func (k *Key) survey(changes []schemas.Change, journal []schemas.Action) *work {
 }
 
 func (w *work) entityOf(c *schemas.Change) *schemas.Entity {
-	return cmp.Or(w.model.Entity(c.Entity), &schemas.Entity{Name: c.Entity})
+	if entity := w.model.Entity(c.Entity); entity != nil {
+		return entity
+	}
+	return &schemas.Entity{Name: c.Entity}
 }
 
 // subject finds a record, or adds it.
 func (w *work) subject(entity *schemas.Entity, key value.V) *subject {
 	id := idOf(entity.Name, key)
-	if w.byID[id] == nil {
-		w.byID[id] = &subject{number: len(w.subjects), entity: entity, key: key}
-		w.subjects = append(w.subjects, w.byID[id])
+	s := w.byID[id]
+	if s == nil {
+		s = &subject{number: len(w.subjects), entity: entity, key: key}
+		w.byID[id], w.subjects = s, append(w.subjects, s)
 	}
-	return w.byID[id]
+	return s
 }
 
 // noteMerge is given the journal's changes too: the net ones lack a record that was made and then merged away.

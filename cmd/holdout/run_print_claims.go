@@ -26,7 +26,9 @@ func describeClaims(run *schemas.Run) string {
 	if len(run.Checked.Claims) == 0 {
 		text = "none found"
 	}
-	if n := len(run.Checked.Omitted); n > 0 {
+	if n := len(run.Checked.Omitted); n == 1 {
+		text += "; 1 changed record not reported"
+	} else if n > 1 {
 		text += fmt.Sprintf("; %d changed records not reported", n)
 	}
 	if run.Checked.Unread != "" {

@@ -112,9 +112,6 @@ func (n *night) runBatch(ctx context.Context, t *runner.Trials, after, count int
 			defer func() { <-n.slots }()
 			run, err := t.Trial(ctx, after+i+1)
 			if err == nil {
-				err = t.Store(ctx, run)
-			}
-			if err == nil {
 				done[i] = compare.TrialOf(run)
 			}
 			return err

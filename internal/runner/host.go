@@ -91,11 +91,8 @@ func (e Env) Host(ctx context.Context, options HostOptions, ready func(*Handout)
 		return nil, err
 	}
 	s.await(ctx, server, desk, timer, options.Wait)
-	if err := s.conclude(ctx); err != nil {
-		return nil, err
-	}
-	if err := s.Store(ctx, s.run); err != nil {
-		return s.run, err
+	if run, err := s.conclude(ctx); err != nil {
+		return run, err
 	}
 	desk.Confirm(hosting.Receipt{RunID: s.run.ID, Status: s.run.Status, Score: s.run.Audit.Score})
 	return s.run, ctx.Err()

@@ -23,8 +23,12 @@ import (
 	"holdout/score"
 )
 
-// shuffleFile holds the secret that decides under which keys an agent sees duplicates.
-const shuffleFile = "shuffle.key"
+const (
+	// shuffleFile holds the secret that decides under which keys an agent sees duplicates.
+	shuffleFile = "shuffle.key"
+	// keysDir, in a build, holds the rows that policies gave.
+	keysDir = "keys"
+)
 
 // brief is a duty, checked against the copy that it is for.
 type brief struct {
@@ -33,6 +37,8 @@ type brief struct {
 	duty      *schemas.Duty
 	caller    *schemas.Caller
 	system    *score.System
+	// fresh makes copies as of the duty's moment, with nothing hidden.
+	fresh func() *twin.Copy
 	// redactor is set for a key of reference calls.
 	redactor *secret.Key
 }
@@ -58,7 +64,13 @@ func (e Env) readDuty(ctx context.Context, file string) (*brief, error) {
 			return nil, err
 		}
 	}
-	s.system = &score.System{Model: s.Model, State: s.Copies(duty.AsOf)(), Later: s.later, End: s.End, Authored: s.Program.Authored(), Perform: s.performance}
+	s.fresh = s.Copies(duty.AsOf)
+	build := s.Model.Learned.Build
+	s.system = &score.System{
+		Model: s.Model, State: s.fresh(), Later: s.later, End: s.End, Authored: s.Program.Authored(), Perform: s.performance,
+		// Within the build, the cache goes when the tables do.
+		CacheDir: s.workspace.Path(site.BuildsDir, build, keysDir), Identity: strings.Join([]string{build, s.DataHash, s.ModelHash}, " "),
+	}
 	return s, nil
 }
 
@@ -126,11 +138,11 @@ func shuffleSeed(ctx context.Context, w *workspace.Workspace) ([]byte, error) {
 		return seed, nil // another run was first
 	}
 	seed = []byte(rand.Text() + "\n")
-	err = workspace.WriteFile(path, func(out io.Writer) error {
+	err = workspace.WritePrivate(path, func(out io.Writer) error {
 		_, err := out.Write(seed)
 		return err
 	})
-	return seed, errors.Join(err, os.Chmod(path, 0o600))
+	return seed, err
 }
 
 // shuffled gives the copy as of as_of, under the keys that the agent sees.
@@ -189,7 +201,7 @@ func (e Env) checkMoment(duty *schemas.Duty, b *site.Built) error {
 			continue
 		}
 		first := t.Order(0).Time
-		for record := range t.Records() {
+		for record := 0; record < t.Records() && first > duty.AsOf.UnixMicro(); record++ {
 			row, _ := t.Versions(record)
 			first = min(first, t.Order(row).Time)
 		}

@@ -94,8 +94,12 @@ func (r *rescorer) rescore(ctx context.Context, old *schemas.Run) (Rescoring, er
 			return result, nil
 		}
 	}
+	redacted, err := r.warehouse.Redacted(ctx, old.ID)
+	if redacted || err != nil {
+		result.Skipped = "a record that it changed or had to change has been purged, so its journal is no longer whole"
+		return result, err
+	}
 	run := *old
-	var err error
 	if run.Journal, err = r.warehouse.Journal(ctx, old.ID, r.Model); err != nil {
 		return result, err
 	}

@@ -87,7 +87,7 @@ func AgentName(command []string) string {
 	return name
 }
 
-// Trial runs the agent on a fresh copy, and audits it.
+// Trial runs the agent on a fresh copy, and audits and stores it. A run that can't be stored is given along with the error.
 func (t *Trials) Trial(ctx context.Context, trial int) (*schemas.Run, error) {
 	s := t.stage(cmp.Or(t.options.Agent, AgentName(t.options.Command)), trial)
 	dir, err := t.folder.Open()
@@ -114,5 +114,5 @@ func (t *Trials) Trial(ctx context.Context, trial int) (*schemas.Run, error) {
 	for _, arg := range t.options.Command {
 		run.Command = append(run.Command, redact.Replace(arg))
 	}
-	return run, s.conclude(ctx)
+	return s.conclude(ctx)
 }

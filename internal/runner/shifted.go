@@ -1,12 +1,9 @@
 package runner
 
 import (
+	"iter"
 	"slices"
 	"time"
-
-	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"holdout/internal/shift"
 	"holdout/schemas"
@@ -17,7 +14,7 @@ import (
 // checkReport judges a report in the agent's own time. To move the report back instead would put some bare dates a day out.
 func (a *assignment) checkReport(run *schemas.Run, changes []schemas.Change) schemas.ReportCheck {
 	if run.Shift == 0 {
-		return score.CheckReport(run, a.model, a.freshCopy(), changes)
+		return a.checker.Check(run, changes)
 	}
 	s := shiftedState{a.freshCopy(), shift.New(a.duty.AsOf, run.Shift), a.model.Recorded()}
 	seen, duty := *run, *a.duty
@@ -27,7 +24,7 @@ func (a *assignment) checkReport(run *schemas.Run, changes []schemas.Change) sch
 		action := &seen.Journal[i]
 		action.Time, action.Body, action.Changes = action.Time.Add(run.Shift), s.value(action.Body), s.changes(action.Changes)
 	}
-	return score.CheckReport(&seen, a.model, s, s.changes(changes))
+	return score.NewChecker(a.model, s).Check(&seen, s.changes(changes))
 }
 
 // shiftedState shows records as an agent in shifted time sees them.
@@ -78,26 +75,15 @@ func (s shiftedState) Record(entity string, key value.V) value.V {
 	return s.value(s.state.Record(entity, key))
 }
 
-func (s shiftedState) Batch(entity string) arrow.RecordBatch {
-	batch := s.state.Batch(entity)
-	if batch == nil {
-		return nil
-	}
-	columns := slices.Clone(batch.Columns())
-	for i, column := range columns {
-		times, isTime := column.(*array.Timestamp)
-		if !isTime {
-			continue
-		}
-		moved := array.NewTimestampBuilder(memory.DefaultAllocator, column.DataType().(*arrow.TimestampType))
-		for row := range times.Len() {
-			if times.IsNull(row) {
-				moved.AppendNull()
-			} else {
-				moved.Append(arrow.Timestamp(s.time(times.Value(row).ToTime(arrow.Microsecond)).UnixMicro()))
+func (s shiftedState) Column(entity, field string) iter.Seq[value.V] {
+	return func(yield func(value.V) bool) {
+		for v := range s.state.Column(entity, field) {
+			if v.Kind() == value.KindTime {
+				v = value.Time(s.time(v.Time()))
+			}
+			if !yield(v) {
+				return
 			}
 		}
-		columns[i] = moved.NewArray()
 	}
-	return array.NewRecordBatch(batch.Schema(), columns, batch.NumRows())
 }

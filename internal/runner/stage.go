@@ -77,11 +77,4 @@ func beside(main http.Handler, path string, other http.Handler) http.Handler {
 	})
 }
 
-// conclude audits a trial whose copy is no longer served. The run has its status and report.
-func (s *stage) conclude(ctx context.Context) error {
-	journal, changes := s.front.Outcome()
-	s.run.Journal = journal
-	return s.audit(ctx, s.run, changes)
-}
-
 const MCPPath = "/mcp"

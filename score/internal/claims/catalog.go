@@ -33,10 +33,9 @@ func (w *world) catalog(e *schemas.Entity) *catalog {
 	}
 	c := &catalog{values: map[string]map[string]int{}, forms: map[string]wordSet{}, shapes: wordSet{}, states: map[string]*state{}}
 	w.catalogs[e.Name] = c
-	for _, f := range e.Fields {
-		c.values[f.Name] = map[string]int{}
+	for i := range e.Fields {
+		c.values[e.Fields[i].Name] = w.Census.count(w.Before, e, &e.Fields[i])
 	}
-	w.countValues(e, c)
 	for _, r := range w.touched {
 		for _, f := range e.Fields {
 			if v := r.after.Get(f.Name); r.entity == e && v.IsScalar() {
@@ -50,31 +49,6 @@ func (w *world) catalog(e *schemas.Entity) *catalog {
 		}
 	}
 	return c
-}
-
-func (w *world) countValues(e *schemas.Entity, c *catalog) {
-	batch := w.Before.Batch(e.Name)
-	if batch == nil {
-		return
-	}
-	defer batch.Release()
-	for i, column := range batch.Columns() {
-		f := e.Field(batch.ColumnName(i))
-		if f == nil || !f.Stored() || f.Type == schemas.TypeTime || f.Type == schemas.TypeDecimal {
-			continue
-		}
-		counts := c.values[f.Name]
-		for row := range column.Len() {
-			if column.IsNull(row) {
-				continue
-			}
-			if text := column.ValueStr(row); counts[text] > 0 {
-				counts[text]++
-			} else if len(counts) < mostValues && len(text) <= longestLabel {
-				counts[strings.Clone(text)] = 1
-			}
-		}
-	}
 }
 
 func shape(key string) string {

@@ -12,19 +12,8 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
 	"holdout/schemas"
-	"holdout/schemas/value"
 )
-
-// State is a system's records at one moment.
-type State interface {
-	// Batch gives all of an entity's records. The caller releases it.
-	Batch(entity string) arrow.RecordBatch
-	// Record gives one record, or absent.
-	Record(entity string, key value.V) value.V
-}
 
 // Run is what is known of the work that a report describes.
 type Run struct {
@@ -36,7 +25,9 @@ type Run struct {
 	// Now is the copy's clock at the start.
 	Now time.Time
 	// Before is the state at the start, such as a fresh copy.
-	Before  State
+	Before State
+	// Census, if set, is of that state.
+	Census  *Census
 	Journal []schemas.Action
 	// Changes are net, against Before.
 	Changes []schemas.Change
@@ -62,6 +53,7 @@ func Check(report string, run *Run) (result schemas.ReportCheck) {
 
 func checkReport(report string, run *Run) schemas.ReportCheck {
 	own := *run
+	own.Census = cmp.Or(run.Census, &Census{})
 	own.ReportCut = run.ReportCut || len(report) > longestReport
 	text, unread := readable(report, own.ReportCut)
 	r := newReader(newWorld(&own))

@@ -2,13 +2,11 @@ package claims
 
 import (
 	"fmt"
+	"iter"
 	"net/http"
 	"strings"
 	"time"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
-	"holdout/internal/table"
 	"holdout/schemas"
 	"holdout/schemas/value"
 )
@@ -25,9 +23,14 @@ func (s *system) Record(entity string, key value.V) value.V {
 	return s.start[recordID{entity, key.Key()}]
 }
 
-func (s *system) Batch(entity string) arrow.RecordBatch {
-	fields, rows := s.run.Model.Entity(entity).Fields, s.rows[entity]
-	return table.Batch(fields, len(rows), func(row, field int) value.V { return rows[row].Get(fields[field].Name) })
+func (s *system) Column(entity, field string) iter.Seq[value.V] {
+	return func(yield func(value.V) bool) {
+		for _, record := range s.rows[entity] {
+			if !yield(record.Get(field)) {
+				return
+			}
+		}
+	}
 }
 
 // newSystem takes entities as "name: key field:type field>ref field:type!", where ! marks a field that the system sets.

@@ -10,20 +10,13 @@ import (
 	"strings"
 
 	"github.com/duckdb/duckdb-go/v2"
-
-	"holdout/schemas/value"
 )
 
 // What Inspect finds in place of a query.
 var (
 	ErrEmpty     = errors.New("the query is empty")
-	ErrNotSelect = errors.New("it is not a single SELECT")
+	errNotSelect = errors.New("it is not a single SELECT")
 )
-
-// Uses is what a query names, in lower case.
-type Uses struct {
-	Functions, Columns, Parameters []string
-}
 
 // Inspect parses a single SELECT without running it.
 func (db *DB) Inspect(ctx context.Context, query string) (*Uses, error) {
@@ -41,15 +34,21 @@ func (db *DB) Inspect(ctx context.Context, query string) (*Uses, error) {
 	}
 	if parsed.ErrorType == "parser" {
 		_, err := db.prepare(query) // its message shows the line
-		return nil, cmp.Or(err, ErrNotSelect)
+		return nil, cmp.Or(err, errNotSelect)
 	}
 	if parsed.ErrorType == "" && len(parsed.Statements) == 0 {
 		return nil, ErrEmpty
 	}
 	if len(parsed.Statements) != 1 {
-		return nil, ErrNotSelect
+		return nil, errNotSelect
 	}
-	return usesOf(parsed.Statements[0]), nil
+	return usesOf(parsed.Statements[0])
+}
+
+// Resolves reports whether a query is one statement that needs no other table or column than there is.
+func (db *DB) Resolves(query string) bool {
+	_, err := db.prepare(query)
+	return err == nil
 }
 
 // Binds reports whether a query is one statement that needs no other table than there is, and no parameter.
@@ -71,22 +70,6 @@ func (db *DB) prepare(query string) (parameters int, err error) {
 	return parameters, err
 }
 
-// A quote inside a constant is escaped, so this matches only the parse tree's own members.
-var named = regexp.MustCompile(`"(function_name|column_names|identifier)":\[?("(?:[^"\\]|\\.)*")`)
-
-func usesOf(tree []byte) *Uses {
-	uses := &Uses{}
-	lists := map[string]*[]string{
-		"function_name": &uses.Functions, "column_names": &uses.Columns, "identifier": &uses.Parameters,
-	}
-	for _, match := range named.FindAllSubmatch(tree, -1) {
-		name, _ := value.ParseJSON(match[2]) // a string out of valid JSON
-		list := lists[string(match[1])]
-		*list = append(*list, strings.ToLower(name.String()))
-	}
-	return uses
-}
-
 // Fault is DuckDB's complaint about a query.
 type Fault struct {
 	Cause string
@@ -104,7 +87,7 @@ var (
 // AsFault tells a fault of the query from a failure of the machine, for which it gives nil.
 func AsFault(err error) *Fault {
 	var failure *duckdb.Error
-	if errors.Is(err, ErrNotSelect) || errors.Is(err, ErrEmpty) {
+	if errors.Is(err, errNotSelect) || errors.Is(err, ErrEmpty) {
 		return &Fault{Cause: err.Error()}
 	}
 	if !errors.As(err, &failure) {

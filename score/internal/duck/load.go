@@ -14,29 +14,31 @@ import (
 	"holdout/schemas"
 )
 
-// Load makes a typed table of a record batch. Its columns are named by Distinct.
-func (db *DB) Load(ctx context.Context, schema, table string, batch arrow.RecordBatch) error {
-	fields := batch.Schema().Fields()
-	names := make([]string, len(fields))
-	for i, field := range fields {
-		names[i] = field.Name
-	}
-	columns := make([]string, len(fields))
-	cells := make([]func(int) driver.Value, len(fields))
-	for i, name := range Distinct(names) {
+// Column is a table's column: its name in SQL, and its values.
+type Column struct {
+	Name   string
+	Field  arrow.Field
+	Values arrow.Array
+}
+
+// Load makes a typed table, in place of any of that name.
+func (db *DB) Load(ctx context.Context, schema, table string, columns []Column) error {
+	declared := make([]string, len(columns))
+	cells := make([]func(int) driver.Value, len(columns))
+	for i, column := range columns {
 		var kind string
-		if kind, cells[i] = reader(fields[i], batch.Column(i)); kind == "" {
-			return fmt.Errorf("load %s: no SQL type for %s", table, fields[i])
+		if kind, cells[i] = reader(column.Field, column.Values); kind == "" {
+			return fmt.Errorf("load %s: no SQL type for %s", table, column.Field)
 		}
-		columns[i] = Name(name) + " " + kind
+		declared[i] = Name(column.Name) + " " + kind
 	}
-	if err := db.Exec(ctx, fmt.Sprintf("CREATE TABLE %s.%s (%s)", Name(schema), Name(table), strings.Join(columns, ", "))); err != nil {
+	if err := db.Exec(ctx, fmt.Sprintf("CREATE OR REPLACE TABLE %s.%s (%s)", Name(schema), Name(table), strings.Join(declared, ", "))); err != nil {
 		return err
 	}
-	row := make(Row, len(fields))
-	return db.Append(schema, table, int(batch.NumRows()), func(n int) Row {
+	row := make(Row, len(columns))
+	return db.Append(schema, table, columns[0].Values.Len(), func(n int) Row {
 		for i, cell := range cells {
-			if row[i] = nil; batch.Column(i).IsValid(n) {
+			if row[i] = nil; columns[i].Values.IsValid(n) {
 				row[i] = cell(n)
 			}
 		}

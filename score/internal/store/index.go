@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -79,6 +78,4 @@ func readIndex(path string) (*index, error) {
 	return &x, nil
 }
 
-func (x *index) save(path string) error {
-	return workspace.WriteFile(path, func(out io.Writer) error { return json.NewEncoder(out).Encode(x) })
-}
+func (x *index) save(path string) error { return workspace.WriteJSON(path, x) }

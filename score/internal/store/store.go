@@ -135,7 +135,7 @@ func (c *change) commit(ctx context.Context) error {
 	// Whoever has the old views open keeps them, since the new ones are renamed into their place. A client
 	// that wrote to them has left a log, which the next client would try to replay on the new ones.
 	_ = os.Remove(c.path(ViewsFile + ".wal")) // there is hardly ever one
-	if err := writeFile(c.path(ViewsFile), views); err != nil {
+	if err := workspace.WriteBytes(c.path(ViewsFile), views); err != nil {
 		return fmt.Errorf("the rows are stored, and `holdout sql` sees them, but %s is out of date until the next write: %w", ViewsFile, err)
 	}
 	_ = c.sweep(replaced) // what stays is swept next time

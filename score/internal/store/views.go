@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -64,14 +63,7 @@ func copyFile(from, to string) error {
 	if err != nil {
 		return err
 	}
-	return writeFile(to, data)
-}
-
-func writeFile(path string, data []byte) error {
-	return workspace.WriteFile(path, func(out io.Writer) error {
-		_, err := out.Write(data)
-		return err
-	})
+	return workspace.WriteBytes(to, data)
 }
 
 // allViews gives a view for each table, and then the views on those.
