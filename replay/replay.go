@@ -79,7 +79,16 @@ func addHistory(report *schemas.Fidelity, history schemas.HistoryFidelity) {
 		why = `no predicted field changed in the held-out updates, so "nothing changes" does as well`
 	default:
 		report.Proven = true
+		warnOfLittleSkill(report, history)
 		return
 	}
 	report.Warnings = append(report.Warnings, fmt.Sprintf("NOTHING WAS PROVEN about %s: %s.", history.Entity, why))
+}
+
+// warnOfLittleSkill speaks up where fields change so rarely that a copy which gets the changes wrong still looks good.
+func warnOfLittleSkill(report *schemas.Fidelity, history schemas.HistoryFidelity) {
+	if failed, changes := history.Total-history.Matched, history.Total-history.Baseline; 10*failed > changes {
+		report.Warnings = append(report.Warnings, fmt.Sprintf(
+			`Read the fidelity of %s beside "nothing changes": the copy failed on %d updates, where that fails on %d.`, history.Entity, failed, changes))
+	}
 }
