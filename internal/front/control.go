@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"runtime/debug"
 	"strconv"
 	"time"
 
@@ -51,11 +52,18 @@ func (f *Front) holdClock(r *http.Request) schemas.Response {
 	return f.readClock(r)
 }
 
+// longJournal is a number of calls whose memory is worth a collection of its own.
+const longJournal = 10_000
+
 func (f *Front) reset(r *http.Request) schemas.Response {
 	f.mu.Lock()
+	calls := f.journal.Len()
 	f.engine.Reset()
 	f.restart()
 	f.mu.Unlock()
+	if calls >= longJournal {
+		go debug.FreeOSMemory() // an idle server would hold on to it for minutes
+	}
 	return f.readClock(r)
 }
 
