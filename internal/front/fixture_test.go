@@ -32,7 +32,7 @@ type served struct {
 }
 
 // serve serves a model whose first entity has these records.
-func serve(t *testing.T, model *schemas.Model, options Options, records ...string) *served {
+func serve(t testing.TB, model *schemas.Model, options Options, records ...string) *served {
 	t.Helper()
 	builder := table.NewBuilder(model.Entities[0].Name, model.Entities[0].Key)
 	for _, text := range records {
@@ -50,7 +50,7 @@ func serve(t *testing.T, model *schemas.Model, options Options, records ...strin
 	return s
 }
 
-func standard(t *testing.T) *served {
+func standard(t testing.TB) *served {
 	t.Helper()
 	model := &schemas.Model{Entities: []schemas.Entity{
 		{Name: "ticket", Key: []string{"id"}, Time: "updated", Fields: []schemas.Field{

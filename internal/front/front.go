@@ -156,7 +156,7 @@ func (f *Front) Refused(method, path string, body []byte) {
 // parse gives a response if the request is too broken to reach the copy.
 func (f *Front) parse(w http.ResponseWriter, r *http.Request) (schemas.Request, *schemas.Response) {
 	var request schemas.Request
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+	body, err := readBody(w, r)
 	if err == nil {
 		if request, err = f.key.Request(r, body); err == nil {
 			return request, nil
@@ -167,6 +167,13 @@ func (f *Front) parse(w http.ResponseWriter, r *http.Request) (schemas.Request, 
 		refusal = failure(http.StatusRequestEntityTooLarge, fmt.Sprintf("the body is larger than %d MiB", maxBody>>20))
 	}
 	return schemas.Request{Method: r.Method, Path: f.key.SweepText(r.URL.EscapedPath())}, &refusal
+}
+
+func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	if r.Body == http.NoBody {
+		return nil, nil
+	}
+	return io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
 }
 
 // call asks the copy, unless the front has its own answer, and writes the journal. It gives the answer as

@@ -53,9 +53,17 @@ func invalid(format string, args ...any) *stop {
 // standardActor is who a history's actor column names for writes through the API.
 const standardActor = "agent"
 
-func (c *Copy) begin(now value.V) *execution {
-	x := &execution{Program: c.program, tx: transaction{overlay: c.state}, now: now, actor: value.Text(standardActor)}
-	x.world = lang.World{Schema: c.program.schema, State: c.state, Before: &x.tx, Random: c.random}
+func (c *Copy) begin(now value.V) *execution { return c.start(&execution{}, nil, now) }
+
+// again is begin for a call that leaves no scope in use when it ends. It takes the memory of the last such call.
+func (c *Copy) again(now value.V) *execution {
+	c.room.Empty()
+	return c.start(&c.last, &c.room, now)
+}
+
+func (c *Copy) start(x *execution, room *lang.Room, now value.V) *execution {
+	*x = execution{Program: c.program, tx: transaction{overlay: c.state, touched: x.tx.touched}, now: now, actor: value.Text(standardActor)}
+	x.world = lang.World{Schema: c.program.schema, State: c.state, Before: &x.tx, Random: c.random, Room: room}
 	x.scope = lang.NewScope(&x.world).With("now", lang.Plain(now))
 	return x
 }
@@ -105,7 +113,7 @@ func (c *Copy) Try(r *schemas.Request, now time.Time, seed uint64) Result {
 }
 
 func (c *Copy) answer(r *schemas.Request, now time.Time, keep bool) Result {
-	x := c.begin(c.clock(r, now))
+	x := c.again(c.clock(r, now))
 	defer x.tx.rollBack() // does nothing after finish, and keeps a panic from leaving half a write
 	op := x.enter(r)
 	if op == nil {

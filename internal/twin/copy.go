@@ -24,6 +24,8 @@ type Copy struct {
 	random *rand.Rand
 	// lastWrite is the clock at the latest write, in microseconds.
 	lastWrite int64
+	last      execution
+	room      lang.Room
 }
 
 // Result is what came of a call.
@@ -119,7 +121,7 @@ func setKey(e *lang.Entity, version *entry, key value.V) {
 func (c *Copy) Write(entity string, key, fields, actor value.V, now time.Time) Result {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	x := c.begin(value.Time(now))
+	x := c.again(value.Time(now))
 	defer x.tx.rollBack() // as in Do
 	x.actor = actor
 	e := c.program.schema.Entity(entity)

@@ -1,6 +1,7 @@
 package twin
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -62,6 +63,9 @@ func (x *execution) ruleValue(e *lang.Entity, rule *schemas.Rule, version *entry
 			return value.Absent(), nil
 		}
 		n, _ := table.Convert(version.Stored(f), schemas.TypeDecimal)
+		if whole, ok := n.Int(); ok && whole < math.MaxInt64 {
+			return value.Int(whole + 1), nil
+		}
 		return value.FromDecimal(n.Decimal().Add(decimal.NewFromInt(1))), nil
 	case schemas.RuleFunction:
 		return x.function(e, rule, version, old)

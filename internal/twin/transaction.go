@@ -68,7 +68,12 @@ func (t *transaction) rollBack() {
 		l.truncate(touched.written)
 		t.changed(touched.id, touched.key)
 	}
-	t.touched, t.places = nil, nil
+	t.end()
+}
+
+func (t *transaction) end() {
+	clear(t.touched)
+	t.touched, t.places = t.touched[:0], nil
 }
 
 // Record implements lang.State.
@@ -125,7 +130,7 @@ func (x *execution) commit() []schemas.Change {
 	for _, touched := range t.touched {
 		t.layers[touched.id.entity].tidy(touched.id.entity, x.counted[touched.id.entity])
 	}
-	t.touched, t.places = nil, nil
+	t.end()
 	return changes
 }
 

@@ -58,16 +58,22 @@ func (o Order) compare(a, b int32) int {
 
 // Before counts the rows of s that come before a row.
 func (o Order) Before(s Selection, row int32) (n int) {
-	for _, other := range s.extraRows(s.own.appendRange(nil, 0, s.size)) {
-		if o.compare(other, row) < 0 {
+	count := func(other int) {
+		if o.compare(int32(other), row) < 0 {
 			n++
 		}
+	}
+	for own := range s.own.each {
+		count(own)
+	}
+	for extra := range s.extra.each {
+		count(s.size + extra)
 	}
 	return n
 }
 
-func (s Selection) extraRows(out []int32) []int32 {
-	out = slices.Grow(out, s.extra.count())
+func (s Selection) extraRows() []int32 {
+	out := make([]int32, 0, s.extra.count())
 	for extra := range s.extra.each {
 		out = append(out, int32(s.size+extra))
 	}
@@ -80,7 +86,7 @@ func (o Order) Window(s Selection, from, to int) []int32 {
 		return nil
 	}
 	// An own row's place is its place among the own rows, plus at most the number of extra ones.
-	extra := s.extraRows(nil)
+	extra := s.extraRows()
 	skipped := max(0, from-len(extra))
 	rows := o.appendOwn(nil, s.own, s.size, skipped, to)
 	if len(extra) == 0 {

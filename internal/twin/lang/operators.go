@@ -103,6 +103,11 @@ func add(a, b value.V) value.V {
 	if micros, ok := b.Int(); ok && a.Kind() == value.KindTime {
 		return value.Micros(a.Micros() + micros)
 	}
+	if x, whole := a.Int(); whole {
+		if y, whole := b.Int(); whole && (x+y > x) == (y > 0) { // no overflow
+			return value.Int(x + y)
+		}
+	}
 	return arithmetic(a, b, decimal.Decimal.Add)
 }
 

@@ -125,6 +125,9 @@ func changed(s *Scope, a []Val) Val {
 	then.Rec = old
 	now.Rec, then.Rec = s.Resolve(now), s.Resolve(then)
 	differs := func(name string) bool { return !Same(s.Member(now, name).V, s.Member(then, name).V) }
+	if len(a) == 2 && a[1].IsScalar() {
+		return truth(differs(a[1].String()))
+	}
 	if len(a) == 2 {
 		return truth(slices.ContainsFunc(a[1].Each(), func(name Val) bool { return differs(name.String()) }))
 	}

@@ -67,6 +67,8 @@ type World struct {
 	// Before is the state before the call's writes.
 	State, Before State
 	Random        *rand.Rand
+	// Room, if set, is where scopes are made while it lasts.
+	Room *Room
 	// scans is set by Steady.
 	scans map[scanKey]*scan
 }
@@ -83,15 +85,42 @@ type Scope struct {
 	searching []*Field
 }
 
+// Room holds the first scopes of a call, and then those of the next, so that most calls allocate none.
+type Room struct {
+	scopes [24]Scope
+	used   int
+}
+
+// Empty ends the life of the scopes in the room.
+func (r *Room) Empty() {
+	clear(r.scopes[:r.used])
+	r.used = 0
+}
+
+func (w *World) newScope() *Scope {
+	r := w.Room
+	if r == nil || r.used == len(r.scopes) {
+		return &Scope{}
+	}
+	r.used++
+	return &r.scopes[r.used-1]
+}
+
 // maxDepth ends computed fields that depend on each other in a circle.
 const maxDepth = 8
 
 // NewScope gives a scope with no variables.
-func NewScope(w *World) *Scope { return &Scope{World: w} }
+func NewScope(w *World) *Scope {
+	s := w.newScope()
+	s.World = w
+	return s
+}
 
 // With gives a scope with one more variable.
 func (s *Scope) With(name string, v Val) *Scope {
-	return &Scope{World: s.World, name: name, val: v, parent: s, depth: s.depth, searching: s.searching}
+	inner := s.newScope()
+	inner.World, inner.name, inner.val, inner.parent, inner.depth, inner.searching = s.World, name, v, s, s.depth, s.searching
+	return inner
 }
 
 // In gives the same variables in another world.
