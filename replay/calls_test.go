@@ -152,6 +152,14 @@ func TestEachKindOfDifferenceIsAMismatch(t *testing.T) {
 	}
 }
 
+func TestARandomMemberExcusesNoNamesakeInAnotherAnswer(t *testing.T) {
+	const elsewhere = "operations: [{route: GET /nonce, answer: {status: 200, body: {object: {text: uuid()}}}}]"
+	got, _ := replayCalls(t, []byte(elsewhere), call("GET /nonce", 200, `{"text":"any"}`), call("GET /notes/1", 200, note(1, "wrong", 0)))
+	if got.Matched != 1 || len(got.Mismatches) != 1 || got.Mismatches[0].Cause != "GET /notes/{id}: $.text differs" {
+		t.Errorf("%+v, %+v", got.Tally, got.Mismatches)
+	}
+}
+
 func TestTheFreeRunIsNeverCorrected(t *testing.T) {
 	shouted := call("GET /notes/1", 200, note(1, "LOUD", 0))
 	got, _ := replayCalls(t, nil, call(`PUT /notes/1 {"text":"loud"}`, 204, ""), shouted, shouted, shouted)

@@ -43,7 +43,8 @@ func unequal(path string, want, got value.V) *difference {
 // comparison is one recorded answer against the copy's.
 type comparison struct {
 	*ids
-	now int64
+	route string
+	now   int64
 	// tool means that the call is of a tool.
 	tool bool
 	// cursor finds the cursor in a link, if the route's are opaque.
@@ -60,8 +61,8 @@ func compare(known *ids, event *schemas.Event, got *schemas.Response) outcome {
 		return outcome{wrong: &difference{cause, fmt.Sprintf("want %.80s, got %.80s", body(want), body(got))}}
 	}
 	c := &comparison{ids: known, now: clock(event).UnixMicro(), swaps: map[string]swap{}, loose: map[allowance]bool{}}
-	route, _ := known.program.Match(request)
-	c.cursor, c.tool = known.opaque[route], request.Method == schemas.MethodTool
+	c.route, _ = known.program.Match(request)
+	c.cursor, c.tool = known.opaque[c.route], request.Method == schemas.MethodTool
 	wantBody, gotBody := body(want), body(got)
 	var wrong *difference
 	if want.Status < http.StatusMultipleChoices {
@@ -71,7 +72,7 @@ func compare(known *ids, event *schemas.Event, got *schemas.Response) outcome {
 	if inBody := c.values("$", "", wantBody, gotBody, named); inBody != nil {
 		wrong = inBody
 	}
-	if inHeaders := c.headers(request, want, got); wrong == nil {
+	if inHeaders := c.headers(want, got); wrong == nil {
 		wrong = inHeaders
 	}
 	return outcome{wrong: wrong, loose: c.loose}
@@ -130,7 +131,7 @@ func (c *comparison) values(path, name string, want, got value.V, swaps []swap) 
 	switch {
 	case want.Kind() != got.Kind():
 		return unequal(path, want, got)
-	case c.random[name] && name != "":
+	case c.random[name] && name != "" && !c.foreseen[c.route][name]:
 		c.loose[allowance{name, howRandom}] = true
 	case want.Kind() == value.KindObject:
 		return c.objects(path, want, got, swaps)
@@ -219,8 +220,7 @@ func mediaType(r *schemas.Response) string {
 	return strings.ToLower(strings.TrimSpace(kind))
 }
 
-func (c *comparison) headers(request *schemas.Request, want, got *schemas.Response) (wrong *difference) {
-	route, _ := c.program.Match(request)
+func (c *comparison) headers(want, got *schemas.Response) (wrong *difference) {
 	if kind := mediaType(want); kind != "" && !body(want).IsAbsent() && kind != mediaType(got) {
 		wrong = unequal("header content-type", value.Text(kind), value.Text(mediaType(got)))
 	}
@@ -233,14 +233,14 @@ func (c *comparison) headers(request *schemas.Request, want, got *schemas.Respon
 		}
 	}
 	for _, header := range want.Headers {
-		if name := strings.ToLower(header.Name); c.compares(route, name) {
+		if name := strings.ToLower(header.Name); c.compares(c.route, name) {
 			check(name)
 		} else if name != "content-type" {
 			c.loose[allowance{name, howIgnored}] = true
 		}
 	}
 	for _, header := range got.Headers {
-		if name := strings.ToLower(header.Name); c.compares(route, name) {
+		if name := strings.ToLower(header.Name); c.compares(c.route, name) {
 			check(name)
 		}
 	}

@@ -31,6 +31,8 @@ type rulebook struct {
 	// those that hold the bare key of an unforeseeable entity.
 	random   map[string]bool
 	pointers map[string]string
+	// foreseen has, for each route, the names that are not random there.
+	foreseen map[string]map[string]bool
 	// computed has, for each route, the headers that come from an expression, in lower case.
 	computed map[string][]string
 	// opaque has, for each route whose cursors are the copy's own, the pattern of one in a link.
@@ -44,6 +46,7 @@ type rulebook struct {
 func newRulebook(in Input) *rulebook {
 	b := &rulebook{
 		program: in.Program, unforeseeable: map[string]bool{}, random: map[string]bool{}, pointers: map[string]string{},
+		foreseen: map[string]map[string]bool{},
 		computed: map[string][]string{}, opaque: map[string]*regexp.Regexp{}, layouts: []string{http.TimeFormat}, tools: toolKinds(in.Model),
 	}
 	for _, e := range in.Model.Entities {
@@ -67,6 +70,7 @@ func newRulebook(in Input) *rulebook {
 }
 
 func (b *rulebook) readOperation(model *schemas.Model, op *schemas.Operation) {
+	b.foreseen[op.Route] = foreseenIn(model, op)
 	if op.Answer.Body != nil {
 		b.readTemplate("", op.Answer.Body, nil)
 	}
@@ -104,11 +108,9 @@ func (b *rulebook) readTemplate(name string, t *schemas.Template, e *schemas.Ent
 	if t.Value == "uuid()" {
 		b.random[name] = true
 	}
-	for i := 0; e != nil && t.View == "" && i < len(e.Fields); i++ {
-		if f := &e.Fields[i]; string(t.Value) == "record."+f.Name || string(t.Value) == "record["+strconv.Quote(f.Name)+"]" {
-			b.random[name] = b.random[name] || f.Unforeseeable && !slices.Contains(e.Key, f.Name)
-			b.notePointer(name, f)
-		}
+	if f := shownField(t, e); f != nil {
+		b.random[name] = b.random[name] || isRandom(e, f)
+		b.notePointer(name, f)
 	}
 	if t.Else != nil {
 		b.readTemplate(name, t.Else, e)
