@@ -98,7 +98,7 @@ func outcomeOf(c *compare.Comparison) string {
 		return movement(c.Before.Mean, c.After.Mean)
 	case c.Verdict == compare.Improved:
 		return "got better, from " + points(c.Before.Mean) + " to " + points(c.After.Mean)
-	case c.Verdict == compare.Incomplete:
+	case c.Verdict == compare.Incomplete || c.Verdict == compare.NoBaseline:
 		return "can't be judged: a run is not complete"
 	case len(c.Flaky) > 0:
 		return "differs by no more than chance"

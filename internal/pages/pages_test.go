@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"errors"
 	"html"
 	"io"
 	"net/http"
@@ -61,6 +62,15 @@ func TestSingleRunsAreComparedAndAnAcceptedFallIsLetGo(t *testing.T) {
 	addNight(t, w, []*schemas.Run{first}, []*schemas.Run{third})
 	check(t, w.Append(t.Context(), "accept", score.Batch{"baselines": {{"duty": "close", "agent": "closer", "set_id": third.Set}}}))
 	wantPage(t, w, "/", "Fall accepted", "!needs attention")
+}
+
+func TestAFallFromACrashedRunIsNotCalledUnchanged(t *testing.T) {
+	t.Parallel()
+	w := score.OpenWarehouse(t.TempDir())
+	crashed, fallen := newRun("close", 0, 3, nil), newRun("close", 1, 3, func(int) bool { return true })
+	crashed.Status = schemas.RunCrashed
+	check(t, errors.Join(w.AddRun(t.Context(), crashed), w.AddRun(t.Context(), fallen)))
+	wantPage(t, w, compareRoute(crashed.ID, fallen.ID).url(), "close can't be judged", "!is unchanged")
 }
 
 func TestServerAnswersOnlyReadsFromThisMachine(t *testing.T) {

@@ -101,15 +101,15 @@ func (b Bar) compare(name string, pairs []pair) Comparison {
 
 func (b Bar) judge(base, candidate Tally) (Verdict, string) {
 	enough := func(t Tally) bool { return t.Judged() >= cause.MinSamples && 2*t.Judged() >= t.Asked }
-	right := fmt.Sprintf("%.0f%% right", 100*candidate.Share())
+	right := fmt.Sprintf("%d%% right", candidate.percent())
 	switch {
 	case !enough(candidate) || !enough(base):
 		return TooFew, fmt.Sprintf("too few results, %d of the base and %d of the candidate, where each needs %d",
 			base.Judged(), candidate.Judged(), max(cause.MinSamples, (base.Asked+1)/2))
 	case below(candidate.Share(), base.Share()-b.Margin):
-		return Fail, fmt.Sprintf("%s, down from the base's %.0f%%", right, 100*base.Share())
+		return Fail, fmt.Sprintf("%s, down from the base's %d%%", right, base.percent())
 	case candidate.Right == 0 || below(candidate.Share(), b.Min):
-		return Fail, fmt.Sprintf("%s, which is too little; the base has %.0f%%", right, 100*base.Share())
+		return Fail, fmt.Sprintf("%s, which is too little; the base has %d%%", right, base.percent())
 	}
 	return Pass, ""
 }

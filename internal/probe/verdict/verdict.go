@@ -71,6 +71,9 @@ func (t Tally) Judged() int { return t.Right + t.Failed() }
 // Share is that of the judged results which are right.
 func (t Tally) Share() float64 { return float64(t.Right) / float64(max(t.Judged(), 1)) }
 
+// percent rounds down, so that only a perfect share reads 100.
+func (t Tally) percent() int { return 100 * t.Right / max(t.Judged(), 1) }
+
 // String is like "3/5 right, 2 wrong".
 func (t Tally) String() string {
 	var parts []string

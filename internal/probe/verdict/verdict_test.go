@@ -56,6 +56,13 @@ var (
 	bar   = verdict.Bar{Min: 0.9, Margin: 0.1}
 )
 
+func TestAShareThatFailsNeverReadsAsPerfect(t *testing.T) {
+	r := record(t, gated, strings.Repeat("r", 300)+"/w"+strings.Repeat("r", 299))
+	if why := r.Gate(verdict.Bar{Min: 1, Margin: 0.1}).Regions[0].Probes[0].Why; !strings.Contains(why, "99% right, which is too little") {
+		t.Error(why)
+	}
+}
+
 func TestOnlyEnoughRightAnswersPass(t *testing.T) {
 	for origins, want := range map[string]bool{"rrrrr rrrrr": true, "rrrrr -": true, "rrrrr rrrrw": false, "rrrrr .": false, "rrrrr rrrrf": false, "rrrrr fffff": false, "- -": false} {
 		r := record(t, plan.Order{}, origins)
