@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net"
 	"net/http"
 	"time"
 
+	"holdout/internal/front"
 	"holdout/internal/recorder"
 	"holdout/internal/secret"
 	"holdout/schemas"
@@ -53,9 +53,9 @@ func (e Env) Record(ctx context.Context, options RecordOptions) (*RecordReport, 
 	if err != nil {
 		return nil, err
 	}
-	listener, err := (&net.ListenConfig{}).Listen(ctx, "tcp", options.Listen)
+	listener, err := front.Open(options.Listen)
 	if err != nil {
-		return nil, &schemas.InputError{Cause: err.Error(), Advice: "give another address with --listen"}
+		return nil, err
 	}
 	if listener.Addr().String() == proxy.Target() {
 		_ = listener.Close()

@@ -30,11 +30,14 @@ func startRecording(t *testing.T, env Env, readOnly bool) (call func(method, pat
 	ctx, cancel := context.WithCancel(t.Context())
 	ready, result := make(chan string, 1), make(chan string, 1)
 	go func() {
-		report, err := env.Record(ctx, RecordOptions{To: system.URL, Listen: "127.0.0.1:0", ReadOnly: readOnly, Ready: func(url string) { ready <- url }})
+		report, err := env.Record(ctx, RecordOptions{To: system.URL, Listen: ":0", ReadOnly: readOnly, Ready: func(url string) { ready <- url }})
 		close(ready)
 		result <- fmt.Sprint(report, err)
 	}()
 	base := <-ready
+	if !strings.HasPrefix(base, "http://127.0.0.1:") {
+		t.Fatalf("an address with no host must be on loopback, and is %q", base)
+	}
 	call = func(method, path string) int {
 		request, _ := http.NewRequestWithContext(t.Context(), method, base+path, strings.NewReader(`{"password":"hunter2"}`))
 		request.Header.Set("Authorization", "Bearer "+recordedToken)
