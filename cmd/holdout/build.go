@@ -16,40 +16,6 @@ func configFlag(command *cobra.Command) *string {
 	return command.Flags().String("config", config.DefaultFile, "the configuration's `file`")
 }
 
-func initCommand(g *globals) *cobra.Command {
-	command := &cobra.Command{
-		Use:   "init [SOURCE...] [-- COMMAND...]",
-		Short: "Write a first holdout.yaml",
-		Long: "Init writes a configuration with the given source files and agent, and the duties that it finds beside it or one\n" +
-			"folder down. All else stands in it as comments to fill in. It replaces no file.",
-		Example: "  holdout init\n  holdout init audit.csv -- python3 agent.py",
-	}
-	file, asJSON := configFlag(command), command.Flags().Bool("json", false, "print JSON")
-	command.RunE = func(c *cobra.Command, args []string) error {
-		dash := c.ArgsLenAtDash()
-		if dash < 0 {
-			dash = len(args)
-		}
-		s, err := g.env().Init(*file, args[:dash], args[dash:])
-		if err != nil {
-			return err
-		}
-		if *asJSON {
-			return printJSON(g.stdout, s)
-		}
-		list := func(names ...string) string {
-			if text := strings.Join(names, ", "); text != "" {
-				return safe(text)
-			}
-			return "none yet"
-		}
-		_, err = fmt.Fprintf(g.stdout, "Wrote %s\n  Sources  %s\n  Duties   %s\n  Agents   %s\nEdit it, then run `holdout build` and `holdout nightly`.\n",
-			safe(*file), list(s.Sources...), list(s.Duties...), list(s.Agent))
-		return err
-	}
-	return command
-}
-
 type buildSummary struct {
 	Passed bool `json:"passed"`
 	*commands.Building
@@ -85,11 +51,8 @@ func buildCommand(g *globals) *cobra.Command {
 		if err = errors.Join(faults...); err == nil {
 			err = s.gate()
 		}
-		if s.Passed = err == nil; *asJSON {
-			return errors.Join(err, printJSON(g.stdout, s))
-		}
-		s.print(g.stdout, g.stderr)
-		return err
+		s.Passed = err == nil
+		return errors.Join(err, printResult(g, *asJSON, &s, func(w io.Writer, s *buildSummary) { s.print(w, g.stderr) }))
 	}
 	return command
 }

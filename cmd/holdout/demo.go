@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"holdout/internal/commands"
+	"holdout/internal/pages"
 	"holdout/internal/practice"
 	"holdout/pipelines"
 	"holdout/schemas"
@@ -86,7 +87,7 @@ func (d *demo) show(ctx context.Context, parts []string) error {
 	}
 	last := d.env.DemoEnv(systems[len(systems)-1])
 	report := filepath.Join(last.Dir, "report.html")
-	if _, err := last.Report(ctx, report, commands.ReportOptions{Pages: commands.DefaultReportPages, Note: demoNote}); err != nil {
+	if _, err := last.Report(ctx, report, pages.FileOptions{Pages: commands.DefaultReportPages, Note: demoNote}); err != nil {
 		return err
 	}
 	return d.story.closing(d.env.DemoEnv(systems[0]), report)

@@ -3,39 +3,15 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 
-	"github.com/spf13/cobra"
-
 	"holdout/internal/compare"
 	"holdout/internal/practice"
-	"holdout/internal/practice/helpdesk"
 )
 
 // demoNights is the demo's part that follows the two systems'.
 const demoNights = "nights"
-
-func practiceNightCommand(g *globals) *cobra.Command {
-	return &cobra.Command{
-		Use:    "night-agent",
-		Short:  "Be the agent of the demo's week of nights",
-		Hidden: true,
-		Args:   cobra.NoArgs,
-		RunE: func(c *cobra.Command, _ []string) error {
-			instructions, err := io.ReadAll(c.InOrStdin())
-			if err != nil {
-				return err
-			}
-			report, err := helpdesk.WorkNight(c.Context(), string(instructions))
-			if err == nil {
-				_, err = fmt.Fprintln(g.stdout, report)
-			}
-			return err
-		},
-	}
-}
 
 // showNights needs the help desk's copy, which it builds unless that part has just been shown.
 func (d *demo) showNights(ctx context.Context, built bool) error {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"path/filepath"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 
 	"holdout/internal/commands"
 	"holdout/internal/practice"
+	"holdout/internal/practice/helpdesk"
 )
 
 func practiceCommand(g *globals) *cobra.Command {
@@ -125,14 +127,10 @@ func practiceTrafficCommand(g *globals) *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE: func(c *cobra.Command, args []string) error {
 			calls, err := commands.DrivePractice(c.Context(), args[0], seed)
-			switch {
-			case err != nil:
+			if err != nil {
 				return err
-			case asJSON:
-				return printJSON(g.stdout, map[string]int{"calls": calls})
 			}
-			_, err = fmt.Fprintf(g.stdout, "%d calls sent\n", calls)
-			return err
+			return printCallsSent(g, calls, asJSON)
 		},
 	}
 	practiceFlags(command, &seed, &asJSON)
@@ -158,4 +156,58 @@ func practiceAgentCommand(g *globals) *cobra.Command {
 			return err
 		},
 	}
+}
+
+func practiceStaffCommand(g *globals) *cobra.Command {
+	var (
+		seed   uint64
+		rate   float64
+		asJSON bool
+	)
+	command := &cobra.Command{
+		Use:   "staff URL",
+		Short: "Keep the practice CRM busy until stopped",
+		Long: "Staff does the everyday chores of `practice traffic` at a steady rate, on whatever contacts are there, as a\n" +
+			"live stream for `holdout watch`. It writes nothing unless it first finds the practice CRM's users at URL.",
+		Example: "  holdout practice staff http://127.0.0.1:8700 --rate 20",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(c *cobra.Command, args []string) error {
+			calls, err := commands.StaffPractice(c.Context(), args[0], seed, rate)
+			if err != nil {
+				return err
+			}
+			return printCallsSent(g, calls, asJSON)
+		},
+	}
+	command.Flags().Float64Var(&rate, "rate", 10, "the `number` of calls a second")
+	practiceFlags(command, &seed, &asJSON)
+	return command
+}
+
+func practiceNightCommand(g *globals) *cobra.Command {
+	return &cobra.Command{
+		Use:    "night-agent",
+		Short:  "Be the agent of the demo's week of nights",
+		Hidden: true,
+		Args:   cobra.NoArgs,
+		RunE: func(c *cobra.Command, _ []string) error {
+			instructions, err := io.ReadAll(c.InOrStdin())
+			if err != nil {
+				return err
+			}
+			report, err := helpdesk.WorkNight(c.Context(), string(instructions))
+			if err == nil {
+				_, err = fmt.Fprintln(g.stdout, report)
+			}
+			return err
+		},
+	}
+}
+
+func printCallsSent(g *globals, calls int, asJSON bool) error {
+	if asJSON {
+		return printJSON(g.stdout, map[string]int{"calls": calls})
+	}
+	_, err := fmt.Fprintln(g.stdout, calls, "calls sent")
+	return err
 }

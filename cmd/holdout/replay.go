@@ -27,11 +27,7 @@ func replayCommand(g *globals) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if asJSON {
-				err = printJSON(g.stdout, report)
-			} else {
-				printFidelity(g.stdout, report)
-			}
+			err = printResult(g, asJSON, report, printFidelity)
 			for _, warning := range report.Warnings {
 				fmt.Fprintln(g.stderr, safe(warning))
 			}

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"bufio"
 	"encoding/json"
+	"fmt"
 	"io"
 	"strconv"
 	"time"
@@ -33,4 +35,25 @@ func timeFlag(flag, text string) (time.Time, error) {
 		return v.Time(), nil
 	}
 	return time.Time{}, &schemas.InputError{Cause: flag + " " + strconv.Quote(text) + " is not a time", Advice: "write it like 2016-04-15 or 2016-04-15T09:30:00Z"}
+}
+
+// announce prints where a server is, once it is ready.
+func announce(g *globals, what string, asJSON bool) func(url string) error {
+	return func(url string) error {
+		if asJSON {
+			return printJSON(g.stdout, map[string]string{"url": url})
+		}
+		_, err := fmt.Fprintf(g.stdout, "Serving %s at %s\n", what, url)
+		return err
+	}
+}
+
+// printResult writes a result as JSON, or else in the words of describe.
+func printResult[T any](g *globals, asJSON bool, result T, describe func(io.Writer, T)) error {
+	if asJSON {
+		return printJSON(g.stdout, result)
+	}
+	w := bufio.NewWriter(g.stdout)
+	describe(w, result)
+	return w.Flush()
 }

@@ -177,17 +177,11 @@ func printUncovered(w io.Writer, journal []schemas.Action) {
 }
 
 func printReport(w io.Writer, report string) {
-	const most = 5
-	if report = strings.TrimSpace(report); report == "" {
-		return
-	}
-	fmt.Fprintln(w, "\nThe agent's report")
-	lines := strings.SplitN(report, "\n", most+1)
-	if len(lines) > most {
-		lines[most] = "…"
-	}
-	for _, line := range lines {
-		fmt.Fprintf(w, "  | %s\n", safe(plain.Cut(strings.TrimSuffix(line, "\r"), 160)))
+	for i, line := range tell.ReportLines(report) {
+		if i == 0 {
+			fmt.Fprintln(w, "\nThe agent's report")
+		}
+		fmt.Fprintf(w, "  | %s\n", safe(line))
 	}
 }
 

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
 	"fmt"
 	"io"
@@ -32,16 +31,6 @@ func statusCommand(g *globals) *cobra.Command {
 		return printResult(g, *asJSON, status, printStatus)
 	}
 	return command
-}
-
-// printResult writes a result as JSON, or else in the words of describe.
-func printResult[T any](g *globals, asJSON bool, result T, describe func(io.Writer, T)) error {
-	if asJSON {
-		return printJSON(g.stdout, result)
-	}
-	w := bufio.NewWriter(g.stdout)
-	describe(w, result)
-	return w.Flush()
 }
 
 func printStatus(w io.Writer, s *commands.Status) {

@@ -186,12 +186,3 @@ func (e Env) drain(ctx context.Context, source feed.Feed, store *feedStore, once
 		}
 	}
 }
-
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
-}

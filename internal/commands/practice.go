@@ -89,19 +89,10 @@ func (e Env) ServePractice(ctx context.Context, address string, seed uint64, rea
 	if err != nil {
 		return err
 	}
-	defer server.Close()
 	if server.Exposed {
 		e.Notef("Other machines can reach this address, and the practice CRM's tokens are no secret.")
 	}
-	if err := ready(server.URL, crm.Token); err != nil {
-		return err
-	}
-	select {
-	case <-ctx.Done():
-		return nil
-	case err := <-server.Failed:
-		return err
-	}
+	return serveUntilDone(ctx, server, func(url string) error { return ready(url, crm.Token) })
 }
 
 // DrivePractice sends the practice CRM's workload to it, or to a recorder in front of it, and counts the calls.
@@ -122,16 +113,7 @@ func ServeFares(ctx context.Context, address string, faults fares.Faults, seed u
 	if err != nil {
 		return err
 	}
-	defer server.Close()
-	if err := ready(server.URL); err != nil {
-		return err
-	}
-	select {
-	case <-ctx.Done():
-		return nil
-	case err := <-server.Failed:
-		return err
-	}
+	return serveUntilDone(ctx, server, ready)
 }
 
 // StaffPractice sends the practice CRM, or a recorder in front of it, so many calls a second until ctx ends.

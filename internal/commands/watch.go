@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"sync"
 	"time"
 
@@ -110,12 +109,6 @@ func (e Env) Watch(ctx context.Context, options WatchOptions) (*watch.Summary, e
 	chores.Wait()
 	store.deliverLast(ctx)
 	return summary, err
-}
-
-// lockAlone takes a lock in a folder for as long as a command runs, or refuses at once.
-func lockAlone(dir, name, taken string) (unlock func(), err error) {
-	path := filepath.Join(dir, name)
-	return workspace.HoldNow(path, &schemas.InputError{File: path, Cause: taken, Advice: "stop it first"})
 }
 
 func (e Env) watchedCopy(ctx context.Context, w *workspace.Workspace) (*watch.Copy, error) {

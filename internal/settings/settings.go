@@ -85,12 +85,12 @@ func Parse(file, text, ifEmpty string) (*Reader, ast.Node, error) {
 	}
 }
 
-// Err joins the problems, each a *schemas.InputError, in the order of their lines.
+// Err joins the problems, each a *schemas.InputError, in the order of their lines. One that an alias repeats is told once.
 func (r *Reader) Err() error {
 	slices.SortStableFunc(r.problems, func(a, b *schemas.InputError) int { return cmp.Compare(a.Line, b.Line) })
-	all := make([]error, len(r.problems))
-	for i, problem := range r.problems {
-		all[i] = problem
+	var all []error
+	for _, problem := range slices.CompactFunc(slices.Clone(r.problems), func(a, b *schemas.InputError) bool { return *a == *b }) {
+		all = append(all, problem)
 	}
 	return errors.Join(all...)
 }

@@ -110,8 +110,14 @@ func (r *Reader) Duration(into *time.Duration) Read {
 
 var leadingDays = regexp.MustCompile(`^(\d{1,4})([dw])(.*)$`)
 
-// ParseDuration is the parser of Duration.
+// ParseDuration is the parser of Duration, which refuses 0.
 func ParseDuration(text string) (time.Duration, bool) {
+	length, ok := ParseLength(text)
+	return length, ok && length > 0
+}
+
+// ParseLength reads a length of time of 0 or more.
+func ParseLength(text string) (time.Duration, bool) {
 	text = strings.ReplaceAll(text, " ", "")
 	var days time.Duration
 	if match := leadingDays.FindStringSubmatch(text); match != nil {
@@ -122,7 +128,7 @@ func ParseDuration(text string) (time.Duration, bool) {
 		days, text = time.Duration(n)*24*time.Hour, cmp.Or(match[3], "0s")
 	}
 	rest, err := time.ParseDuration(text)
-	return days + rest, err == nil && rest >= 0 && days+rest > 0
+	return days + rest, err == nil && rest >= 0
 }
 
 // Optional makes a Read for a value whose absence means something of its own.

@@ -26,7 +26,7 @@ func Regression(a *alert.Alert, c *compare.Comparison, night string) {
 		if a.Records = append(a.Records, alert.Record{Entity: r.Entity, Key: r.Key}); i >= alertLines {
 			continue
 		}
-		line := RecordName(r) + ": " + Outcomes(r)
+		line := RecordName(r) + ": " + outcomes(r)
 		if what := fate(r.After); what != "" {
 			line += " (" + what + ")"
 		} else if names := wrongFields(r.After); len(names) > 0 {
@@ -37,7 +37,7 @@ func Regression(a *alert.Alert, c *compare.Comparison, night string) {
 	if more := len(blamed) - alertLines; more > 0 {
 		a.Lines = append(a.Lines, fmt.Sprintf("and %d more", more))
 	}
-	for _, change := range Changes(c) {
+	for _, change := range changeLines(c) {
 		a.Lines = append(a.Lines, "Changed: "+change)
 	}
 	a.Lines = append(a.Lines, "Baseline: "+Scores(c.Before.Summary), "Now: "+Scores(c.After.Summary), "Values and calls: holdout diff --night "+night)

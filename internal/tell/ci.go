@@ -90,21 +90,21 @@ func markdownDetails(out *strings.Builder, r compare.Result) {
 	if r.After.Trials > 0 {
 		fmt.Fprintf(out, "- Before: %s\n- After: %s\n", Scores(r.Before.Summary), Scores(r.After.Summary))
 	}
-	for _, change := range Changes(r.Comparison) {
+	for _, change := range changeLines(r.Comparison) {
 		fmt.Fprintf(out, "- Changed: %s\n", markdown.Text(change))
 	}
 	for _, s := range sections(r.Comparison) {
 		most := min(len(s.records), listed[s.title], 50)
 		var rows [][]string
 		for _, record := range s.records[:most] {
-			rows = append(rows, []string{markdown.Code(RecordName(record)), Outcomes(record), codeLines(Faults(record)), codeLines(Calls(record, 2))})
+			rows = append(rows, []string{markdown.Code(RecordName(record)), outcomes(record), codeLines(faultLines(record)), codeLines(callLines(record, 2))})
 		}
 		fmt.Fprintf(out, "\n**%d %s**\n\n%s", len(s.records), s.title, markdown.Table([]string{"Record", "Outcome", "What is wrong", "Calls"}, rows))
 		if more := len(s.records) - most; more > 0 {
 			fmt.Fprintf(out, "\nand %d more.\n", more)
 		}
 	}
-	if lines := reportLines(r.Report); len(lines) > 0 {
+	if lines := ReportLines(r.Report); len(lines) > 0 {
 		fmt.Fprintf(out, "\nThe agent's report:<br>%s\n", codeLines(lines))
 	}
 }

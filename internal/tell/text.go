@@ -27,7 +27,7 @@ func Details(r compare.Result, all bool) string {
 		line("  Fidelity  %s", r.After.Runs[0].DescribeFidelity())
 	}
 	label := "Changed"
-	for _, change := range Changes(r.Comparison) {
+	for _, change := range changeLines(r.Comparison) {
 		line("  %-8s  %s", label, change)
 		label = ""
 	}
@@ -40,7 +40,7 @@ func Details(r compare.Result, all bool) string {
 	for _, s := range sections(r.Comparison) {
 		out.WriteString(s.text(all))
 	}
-	for i, text := range reportLines(r.Report) {
+	for i, text := range ReportLines(r.Report) {
 		if i == 0 {
 			out.WriteString("\nThe agent's report\n")
 		}
@@ -69,8 +69,8 @@ func (s section) text(all bool) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "\n%d %s\n", len(s.records), s.title)
 	for _, r := range s.records[:min(most, len(s.records))] {
-		fmt.Fprintf(&out, "  %s: %s\n", plain.Line(RecordName(r)), Outcomes(r))
-		for _, line := range append(Faults(r), Calls(r, calls)...) {
+		fmt.Fprintf(&out, "  %s: %s\n", plain.Line(RecordName(r)), outcomes(r))
+		for _, line := range append(faultLines(r), callLines(r, calls)...) {
 			fmt.Fprintf(&out, "      %s\n", plain.Line(line))
 		}
 	}

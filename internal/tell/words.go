@@ -100,8 +100,8 @@ func PassK(s compare.Summary) string {
 	return strings.Join(parts, ", ")
 }
 
-// Changes says in a line each what differs between the two sides' inputs.
-func Changes(c *compare.Comparison) []string {
+// changeLines says in a line each what differs between the two sides' inputs.
+func changeLines(c *compare.Comparison) []string {
 	if c.Before.Trials == 0 || c.After.Trials == 0 {
 		return nil
 	}
@@ -133,8 +133,8 @@ func sections(c *compare.Comparison) []section {
 // RecordName names a record.
 func RecordName(r compare.Record) string { return r.Entity + " " + cmp.Or(r.Key, "(new)") }
 
-// Outcomes says how a record ended on both sides.
-func Outcomes(r compare.Record) string {
+// outcomes says how a record ended on both sides.
+func outcomes(r compare.Record) string {
 	if r.Before.Trials == 1 && r.After.Trials == 1 {
 		return fmt.Sprintf("%s → %s", r.Before.Outcome, r.After.Outcome)
 	}
@@ -175,8 +175,8 @@ func fate(s compare.State) string {
 	return ""
 }
 
-// Faults says in a line each what is wrong with a record, or was.
-func Faults(r compare.Record) (lines []string) {
+// faultLines says in a line each what is wrong with a record, or was.
+func faultLines(r compare.Record) (lines []string) {
 	s, earlier := atFault(r)
 	lead, verb := "", "is"
 	if earlier {
@@ -199,8 +199,8 @@ func Faults(r compare.Record) (lines []string) {
 // spell gives a value as JSON, so that null, "null" and "" differ.
 func spell(v value.V, most int) string { return plain.Cut(string(v.AppendJSON(nil)), most) }
 
-// Calls gives in a line each the calls that touched a record: at most so many on each side.
-func Calls(r compare.Record, most int) (lines []string) {
+// callLines gives in a line each the calls that touched a record: at most so many on each side.
+func callLines(r compare.Record, most int) (lines []string) {
 	for i, s := range []compare.State{r.Before, r.After} {
 		side := [...]string{"before", "after"}[i]
 		for _, call := range s.Calls[:min(most, len(s.Calls))] {
@@ -242,8 +242,8 @@ func Totals(results []compare.Result) string {
 	return strings.Join(parts, ", ")
 }
 
-// reportLines gives the start of an agent's report.
-func reportLines(report string) []string {
+// ReportLines gives the start of an agent's report.
+func ReportLines(report string) []string {
 	const most = 5
 	if report = strings.TrimSpace(report); report == "" {
 		return nil

@@ -210,7 +210,7 @@ func (o *Origin) offlineByProxy(ctx context.Context) bool {
 	if err != nil {
 		return false
 	}
-	way := &http.Transport{Proxy: o.Proxy, DialContext: Dialer(o.Source).DialContext, TLSClientConfig: &tls.Config{RootCAs: o.Roots}, DisableKeepAlives: true}
+	way := &http.Transport{Proxy: o.Proxy, DialContext: dialerFrom(o.Source).DialContext, TLSClientConfig: &tls.Config{RootCAs: o.Roots}, DisableKeepAlives: true}
 	response, err := way.RoundTrip(request)
 	if err != nil {
 		return true

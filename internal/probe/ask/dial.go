@@ -105,7 +105,7 @@ func (o *Origin) attempt(ctx context.Context, address netip.AddrPort, outcomes c
 	if o.Dial != nil {
 		outcome.conn, outcome.err = o.Dial(ctx, address)
 	} else {
-		outcome.conn, outcome.err = Dialer(o.Source).DialContext(ctx, "tcp", address.String())
+		outcome.conn, outcome.err = dialerFrom(o.Source).DialContext(ctx, "tcp", address.String())
 	}
 	select {
 	case outcomes <- outcome:
@@ -116,8 +116,8 @@ func (o *Origin) attempt(ctx context.Context, address netip.AddrPort, outcomes c
 	}
 }
 
-// Dialer connects from a source address, if that is valid.
-func Dialer(source netip.Addr) *net.Dialer {
+// dialerFrom connects from a source address, if that is valid.
+func dialerFrom(source netip.Addr) *net.Dialer {
 	dialer := &net.Dialer{}
 	if source.IsValid() {
 		dialer.LocalAddr = net.TCPAddrFromAddrPort(netip.AddrPortFrom(source, 0))

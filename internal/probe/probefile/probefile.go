@@ -13,9 +13,6 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"holdout/internal/plain"
 	"holdout/internal/probe"
 	"holdout/internal/schedule"
@@ -38,28 +35,23 @@ func Read(file string) (*probe.Suite, error) {
 
 // Parse is Read for a file's content.
 func Parse(file string, data []byte) (*probe.Suite, error) {
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil || strings.ToValidUTF8(string(data), "") != string(data) {
-		return nil, &schemas.InputError{File: file, Cause: "the file is not UTF-8 text", Advice: "save it as UTF-8"}
-	}
-	_, document, err := yamlfile.Parse(file, strings.ReplaceAll(string(data), "\r\n", "\n"), "docs/probes.md shows a probe file")
+	text, err := yamlfile.Decode(file, data)
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{file: file, anchors: map[string]*node{}}
+	places, document, err := yamlfile.Parse(file, text, "docs/probes.md shows a probe file")
+	if err != nil {
+		return nil, err
+	}
+	r := &reader{Reader: places, anchors: map[string]*node{}}
 	suite := &probe.Suite{File: file, Repeats: defaultRepeats, Min: 1}
-	if root := r.convert(document); r.problems == nil {
+	if root := r.convert(document); r.Problems() == 0 {
 		r.suite(root, suite)
 	}
-	if r.problems == nil {
-		return suite, nil
+	if err := r.Err(); err != nil {
+		return nil, err
 	}
-	slices.SortStableFunc(r.problems, func(a, b *schemas.InputError) int { return a.Line - b.Line })
-	var all []error
-	for _, problem := range slices.CompactFunc(r.problems, func(a, b *schemas.InputError) bool { return *a == *b }) {
-		all = append(all, problem)
-	}
-	return nil, errors.Join(all...)
+	return suite, nil
 }
 
 // OfURL is a suite that only fetches a URL. Its probe is named after the host and path, so that each URL has its own history.

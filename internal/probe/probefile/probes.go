@@ -53,8 +53,8 @@ func (r *reader) probe(n *node, shared *common) (p probe.Probe) {
 		q.Prompts, p.Checks = []string{""}, [][]probe.Check{nil}
 		known["ask"], known["checks"] = r.text(&q.Prompts[0]), r.checks(&p.Checks[0], true)
 	}
-	before := len(r.problems)
-	if r.mapping(n, known, "name"); len(r.problems) == before && q.Target.Protocol != "" {
+	before := r.Problems()
+	if r.mapping(n, known, "name"); r.Problems() == before && q.Target.Protocol != "" {
 		r.checkWhole(n, &p)
 	}
 	return p
@@ -147,7 +147,7 @@ func (r *reader) check(n *node) (list []probe.Check) {
 	for _, test := range tests {
 		known[string(test)] = func(*node) {}
 	}
-	before := len(r.problems)
+	before := r.Problems()
 	r.mapping(n, known)
 	scope.DecimalComma = decimal == "comma"
 	for i, key := range n.keys {
@@ -155,7 +155,7 @@ func (r *reader) check(n *node) (list []probe.Check) {
 			list = append(list, r.values(scope, n.items[i])...)
 		}
 	}
-	if len(r.problems) > before {
+	if r.Problems() > before {
 		return list
 	}
 	has := func(wanted ...probe.Test) bool {

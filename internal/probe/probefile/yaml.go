@@ -12,6 +12,7 @@ import (
 	"github.com/goccy/go-yaml/token"
 
 	"holdout/internal/probe"
+	yamlfile "holdout/internal/settings"
 	"holdout/internal/suggest"
 	"holdout/schemas"
 	"holdout/schemas/value"
@@ -26,9 +27,8 @@ type node struct {
 
 // reader gathers all that is wrong with a file.
 type reader struct {
-	file     string
-	problems []*schemas.InputError
-	anchors  map[string]*node
+	*yamlfile.Reader
+	anchors map[string]*node
 	// repeated counts the values that aliases have added, since they can make a small file a huge tree.
 	repeated int
 }
@@ -58,7 +58,7 @@ func (r *reader) alias(at *node, name string) *node {
 }
 
 func (r *reader) refuse(at *node, cause, advice string) {
-	r.problems = append(r.problems, &schemas.InputError{File: r.file, Line: at.line, Column: at.column, Cause: cause, Advice: advice})
+	r.Add(&schemas.InputError{File: r.File, Line: at.line, Column: at.column, Cause: cause, Advice: advice})
 }
 
 func placeOf(t *token.Token) *node {
