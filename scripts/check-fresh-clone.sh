@@ -12,7 +12,8 @@ clone_head "$scratch/holdout"
 mkdir "$scratch/bin" "$scratch/home"
 ln -s "$(go env GOROOT)/bin/go" "$scratch/bin/"
 for program in gcc g++ cc c++ as ld git sh bash env cat cp mv rm ls ln mkdir chmod touch sleep true false echo printf test kill \
-  head tail tr cut sort wc seq yes grep sed awk find dirname basename mktemp date id uname; do
+  head tail tr cut sort wc seq yes grep sed awk find dirname basename mktemp date id uname \
+  setsid stat tee cmp diff uniq xargs readlink realpath gzip tar; do
   if path=$(type -P "$program"); then ln -s "$path" "$scratch/bin/"; fi
 done
 

@@ -16,6 +16,6 @@ trap 'rm -rf "$HOLDOUT_TEST_RECORDS"' EXIT
 # A figure that moved may fail its test. It is written all the same, and the failure decides the exit code.
 status=0
 go test ./cmd/holdout -count=1 -timeout=30m \
-  -run '^Test(RealHelpDeskFromHistoryToAudit|RealServersFromOutside|RetailToolsFromLogsToFidelity|Example(Triage|Redmine|Payments|Cora))$' || status=$?
+  -run '^Test(RealHelpDeskFromHistoryToAudit|RealServersFromOutside|RetailToolsFromLogsToFidelity)$|^TestDocs$/^example-(triage|redmine|payments|dedupe|tau-retail)$' || status=$?
 go run ./scripts/figures "$@" "$HOLDOUT_TEST_RECORDS"
 exit "$status"

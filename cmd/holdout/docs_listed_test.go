@@ -50,7 +50,7 @@ func followScript(t *testing.T, file string) map[string]*docPage {
 			continue
 		}
 		switch verb := words[0]; verb {
-		case "swap", "needs", "topic":
+		case "swap", "needs", "topic", "keep-runs", "keep-replay":
 		case "page":
 			if page = pages[words[1]]; page == nil {
 				if page, err = readDocPage(words[1]); err != nil {

@@ -35,6 +35,8 @@ const docScripts = "testdata/docs"
 //	swap OLD NEW               replaces a text from now on, such as an address by one of the test's own
 //	needs WHAT...              skips without a program, a python:MODULE or loopbacks; kafka sets $BROKERS, and mock sets $MOCK
 //	topic FILE TIME            makes a topic of the file's lines, dated so, and sets $TOPIC
+//	keep-runs WORKSPACE        keeps its runs for the README's figures
+//	keep-replay NAME           the same for the last replay
 //	unrun START REASON         lists the commands that start so as not run
 //	tested TEXT TEST           lists the blocks that have TEXT as run by another test
 //	prose TEXT WHAT            lists a block that is no command, such as a formula
@@ -77,6 +79,7 @@ var docSteps = map[string]struct {
 	"page": {1, (*docReader).open}, "block": {1, (*docReader).run}, "run": {1, (*docReader).run}, "fails": {2, (*docReader).fails},
 	"start": {2, (*docReader).start}, "end": {0, (*docReader).end}, "shows": {1, (*docReader).shows}, "save": {2, (*docReader).save},
 	"swap": {2, (*docReader).swap}, "needs": {1, (*docReader).needs}, "topic": {2, (*docReader).topic},
+	"keep-runs": {1, (*docReader).keepRuns}, "keep-replay": {1, (*docReader).keepReplay},
 	"unrun": {2, (*docReader).list}, "tested": {2, (*docReader).list}, "prose": {2, (*docReader).list},
 }
 

@@ -12,7 +12,7 @@ import (
 )
 
 // keepRecord hands what the binary printed to scripts/figures, which writes the README's figures from such records.
-func keepRecord(t *testing.T, name, printed string) string {
+func keepRecord(t testing.TB, name, printed string) string {
 	t.Helper()
 	if dir := os.Getenv("HOLDOUT_TEST_RECORDS"); dir != "" {
 		if err := os.WriteFile(filepath.Join(dir, name+".json"), []byte(printed), 0o600); err != nil {
@@ -22,15 +22,21 @@ func keepRecord(t *testing.T, name, printed string) string {
 	return printed
 }
 
-// keepRuns keeps the workspace's runs so far, under the first one's duty.
-func (b binary) keepRuns(t *testing.T) {
+// keepRuns keeps the workspace's runs so far, which must be of one duty.
+func (b binary) keepRuns(t testing.TB) {
 	t.Helper()
-	printed := b.run(t, "sql", "--json", "select duty, agent, status, score, required, fixed, missed, worse from trials order by started_at")
+	printed, err := b.command("sql", "--json", "select duty, agent, status, score, required, fixed, missed, worse from trials").Output()
 	var runs []struct{ Duty string }
-	if err := json.Unmarshal([]byte(printed), &runs); err != nil || len(runs) == 0 {
+	if err != nil || json.Unmarshal(printed, &runs) != nil || len(runs) == 0 || slices.ContainsFunc(runs, func(r struct{ Duty string }) bool { return r != runs[0] }) {
 		t.Fatalf("%v\n%s", err, printed)
 	}
-	keepRecord(t, "runs-"+runs[0].Duty, printed)
+	keepRecord(t, "runs-"+runs[0].Duty, string(printed))
+}
+
+func (r *docReader) keepRuns(args []string) { binary{r.ts.MkAbs(args[0])}.keepRuns(r.t) }
+
+func (r *docReader) keepReplay(args []string) {
+	keepRecord(r.t, "replay-"+args[0], r.ts.ReadFile(".holdout/fidelity.json"))
 }
 
 func (b binary) keepReplay(t *testing.T, name string, files ...string) (report schemas.Fidelity) {
@@ -52,9 +58,5 @@ func TestRetailToolsFromLogsToFidelity(t *testing.T) {
 	if tools := unaided.Calls.Tools; tools.Lookups.Total != 459 || tools.Lookups.Rate() < 0.99 || tools.Writes.Total != 125 || tools.Writes.Rate() < 0.8 ||
 		!slices.ContainsFunc(unaided.Calls.Loose, func(a schemas.Allowance) bool { return a.Field == "amount" }) {
 		t.Errorf("unaided: %+v, with the allowances %v", tools, unaided.Calls.Loose)
-	}
-	b.run(t, "infer", "--hold-out", "0", "--overrides", inExamples("tau-retail", "overrides.yaml"))
-	if aided := b.keepReplay(t, "retail-overrides", heldOut...); aided.Total != 591 || aided.Rate() < 0.985 {
-		t.Errorf("with overrides: %+v", aided.Tally)
 	}
 }
