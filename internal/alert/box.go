@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"holdout/internal/workspace"
+	"holdout/schemas"
 )
 
 const (
@@ -143,7 +144,7 @@ func (b *Box) read() (contents, error) {
 		return contents{}, fmt.Errorf("read the alerts in %s: %w; restore the file, or delete it to forget open incidents and unsent alerts", path, err)
 	}
 	if c.Format != boxFormat {
-		return contents{}, fmt.Errorf("%s has format %d, and this release reads format %d; upgrade Holdout", path, c.Format, boxFormat)
+		return contents{}, &schemas.InputError{File: path, Cause: fmt.Sprintf("the file has format %d, and this release reads format %d", c.Format, boxFormat), Advice: "upgrade Holdout"}
 	}
 	return c, nil
 }

@@ -12,6 +12,7 @@ import (
 	"holdout/internal/schedule"
 	"holdout/internal/site"
 	"holdout/internal/workspace"
+	"holdout/schemas"
 )
 
 // overdue gives the times that were due since the last night ended, but for one that is still in its grace.
@@ -69,7 +70,7 @@ func (a *alerter) readUntold() (u untold, err error) {
 		err = json.Unmarshal(data, &u)
 	}
 	if err == nil && u.Format != untoldFormat {
-		err = fmt.Errorf("it has format %d; upgrade Holdout", u.Format)
+		return untold{}, &schemas.InputError{File: a.untoldFile(), Cause: fmt.Sprintf("the file has format %d, from a newer release", u.Format), Advice: "upgrade Holdout"}
 	}
 	if err != nil {
 		return untold{}, fmt.Errorf("read the missed nights in %s: %w", a.untoldFile(), err)

@@ -1,0 +1,3 @@
+entities:
+  - name: ticket
+    fields: [{name: contact_id, ref: contact}]
