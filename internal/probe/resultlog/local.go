@@ -9,7 +9,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -40,45 +39,12 @@ func (l local) Append(ctx context.Context, results []probe.Result) error {
 }
 
 func (l local) write(ctx context.Context, lines []byte) error {
-	if err := os.MkdirAll(filepath.Dir(l.path), 0o777); err != nil {
-		return err
-	}
-	lock := flock.New(l.path + ".lock")
-	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
-		return err
-	}
-	defer lock.Close()
-	file, err := os.OpenFile(l.path, os.O_RDWR|os.O_CREATE, 0o666)
+	release, err := workspace.Hold(ctx, l.path+".lock")
 	if err != nil {
 		return err
 	}
-	end, err := dropTornLine(file)
-	if err == nil {
-		_, err = file.WriteAt(lines, end)
-	}
-	if err = errors.Join(err, file.Sync(), file.Close()); err == nil && end == 0 {
-		err = workspace.SyncFolder(filepath.Dir(l.path))
-	}
-	return err
-}
-
-// dropTornLine removes what a killed writer left after the last whole line. Nobody was told that it was stored.
-func dropTornLine(file *os.File) (end int64, err error) {
-	size, err := file.Seek(0, io.SeekEnd)
-	block := make([]byte, 4096)
-	for end = size; end > 0 && err == nil; {
-		part := block[:min(end, int64(len(block)))]
-		end -= int64(len(part))
-		_, err = file.ReadAt(part, end)
-		if i := bytes.LastIndexByte(part, '\n'); i >= 0 {
-			end += int64(i + 1)
-			break
-		}
-	}
-	if err == nil && end < size {
-		err = file.Truncate(end)
-	}
-	return end, err
+	defer release()
+	return workspace.AppendLines(l.path, 0o666, lines)
 }
 
 // read gives up to so many bytes from an offset on. Under the lock, it sees no line before that is synced.
