@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"math/bits"
 	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
 	"holdout/internal/mapped"
@@ -113,7 +115,7 @@ func Read(files []*mapped.File) (t *Table, err error) {
 	if t == nil {
 		return nil, errForeign
 	}
-	t.starts = append(t.starts, int32(t.rows))
+	t.findStarts()
 	return t, nil
 }
 
@@ -150,14 +152,30 @@ func (t *Table) add(file *mapped.File, batch arrow.RecordBatch) {
 	for i, field := range batch.Schema().Fields()[metaColumns:] {
 		s.columns = append(s.columns, newColumn(field, batch.Column(metaColumns+i)))
 	}
-	first := batch.Column(colFirst).(*array.Boolean)
-	for row := range first.Len() {
-		if first.Value(row) {
-			t.starts = append(t.starts, int32(t.rows+row))
+	s.first = batch.Column(colFirst).(*array.Boolean)
+	t.shards, t.rows = append(t.shards, s), t.rows+s.first.Len()
+	file.Release()
+}
+
+// findStarts reads the marks of first versions a byte at a time, since every command waits for it.
+func (t *Table) findStarts() {
+	marks, records := make([][]byte, len(t.shards)), 0
+	for i, s := range t.shards {
+		if n := s.first.Len(); n > 0 {
+			marks[i] = s.first.Data().Buffers()[1].Bytes()[:(n+7)/8]
+			records += bitutil.CountSetBits(marks[i], 0, n)
 		}
 	}
-	t.shards, t.rows = append(t.shards, s), t.rows+first.Len()
-	file.Release()
+	t.starts = make([]int32, 0, records+8)
+	for i := range marks {
+		for at, mark := range marks[i] {
+			for ; mark != 0; mark &= mark - 1 {
+				t.starts = append(t.starts, int32(i*shardRows+8*at+bits.TrailingZeros8(mark)))
+			}
+		}
+	}
+	t.starts = append(t.starts[:records], int32(t.rows)) // without any marks in the last byte's padding
+	t.Release()
 }
 
 func isTable(schema *arrow.Schema, key []string) bool {

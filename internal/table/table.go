@@ -71,7 +71,7 @@ type shard struct {
 	ranks            []int8
 	sources          []int32
 	positions, lines []int64
-	deleted          *array.Boolean
+	first, deleted   *array.Boolean
 	absent           *array.Binary
 }
 

@@ -2,6 +2,7 @@ package twin
 
 import (
 	"slices"
+	"sort"
 	"sync"
 
 	"holdout/internal/table"
@@ -86,6 +87,11 @@ func (be *baseEntity) keysInOrder() bool {
 	return !be.rekeyed && !slices.ContainsFunc(be.entity.KeyFields, func(f *lang.Field) bool {
 		return f.Type == schemas.TypeJSON || be.columns[f.Index] < 0 && be.table.Len() > 0
 	})
+}
+
+// search finds a key's place among some of the rows, if keysInOrder.
+func (be *baseEntity) search(rows []int32, key value.V) (int, bool) {
+	return sort.Find(len(rows), func(i int) int { return be.table.CompareKey(key, int(rows[i])) })
 }
 
 func (r *baseRecord) Key() value.V {

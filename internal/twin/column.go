@@ -17,7 +17,7 @@ func (c *Copy) Column(entity, field string) iter.Seq[value.V] {
 			return
 		}
 		f, scope := e.Field(field), c.begin(value.Absent()).scope
-		for _, r := range c.state.Records(e) {
+		for r := range c.state.each(e) {
 			if !yield(scope.Read(e, r, f, false).V) {
 				return
 			}

@@ -5,8 +5,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
 	"holdout/internal/table"
 	"holdout/internal/twin/lang"
 	"holdout/schemas"
@@ -139,26 +137,6 @@ func (c *Copy) Write(entity string, key, fields, actor value.V, now time.Time) R
 		x.result.Response = schemas.Response{Status: 200, Body: object(e, version)}
 	}
 	return x.finish(stop)
-}
-
-// Batch gives an entity's present records, with their computed fields.
-func (c *Copy) Batch(entity string) arrow.RecordBatch {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	e := c.program.schema.Entity(entity)
-	if e == nil {
-		return nil
-	}
-	fields := make([]*lang.Field, len(e.Shown))
-	specs := make([]schemas.Field, len(e.Shown))
-	for i, name := range e.Shown {
-		fields[i] = e.Field(name)
-		specs[i] = *fields[i].Field
-	}
-	records, scope := c.state.Records(e), c.begin(value.Absent()).scope
-	return table.Batch(specs, len(records), func(row, field int) value.V {
-		return scope.Read(e, records[row], fields[field], false).V
-	})
 }
 
 // Compact does nothing: a copy forgets replaced versions by itself.

@@ -2,7 +2,6 @@ package twin
 
 import (
 	"cmp"
-	"sort"
 
 	"holdout/internal/twin/index"
 	"holdout/internal/twin/lang"
@@ -85,7 +84,7 @@ func (l *listing) catchUp() {
 
 // refresh makes a record an extra row, as it is now.
 func (l *listing) refresh(name string, key value.V) {
-	row, found := sort.Find(len(l.rows), func(row int) int { return l.base.table.CompareKey(key, int(l.rows[row])) })
+	row, found := l.base.search(l.rows, key)
 	if found {
 		l.hidden.Add(row)
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 
@@ -193,6 +194,12 @@ func TestIndexedListsEqualAScan(t *testing.T) {
 			got, want := do(pair[0], line).Response, do(pair[1], line).Response
 			if got.Status != want.Status || got.Body.String() != want.Body.String() {
 				t.Fatalf("seed %d, step %d: %s\nindexed %d %s\nscanned %d %s\n%s", seed, step, line, got.Status, got.Body, want.Status, want.Body, model)
+			}
+			if step%50 == 49 {
+				all := do(pair[1], "GET /task").Response.Body.Get("rows").Items()
+				if column := slices.Collect(pair[0].Column("task", "id")); !slices.Equal(column, all) {
+					t.Fatalf("seed %d, step %d: the column of keys is %v, not %v", seed, step, column, all)
+				}
 			}
 			if calls++; len(want.Body.Get("rows").Items()) > 1 {
 				pages++

@@ -1,6 +1,7 @@
 package twin
 
 import (
+	"iter"
 	"maps"
 	"slices"
 
@@ -126,6 +127,36 @@ func (o *overlay) Records(e *lang.Entity) []lang.Record {
 	live = append(live, rest...)
 	l.live = live
 	return live
+}
+
+// each yields what Records gives, with no memory for each of the base's records. A record is valid until the next.
+func (o *overlay) each(e *lang.Entity) iter.Seq[lang.Record] {
+	be := o.base.entities[e]
+	if !be.keysInOrder() {
+		return slices.Values(o.Records(e))
+	}
+	return func(yield func(lang.Record) bool) {
+		rest, r := be.rows(), &baseRecord{baseEntity: be}
+		pass := func(n int) bool {
+			for _, row := range rest[:n] {
+				if r.row = int(row); !yield(r) {
+					return false
+				}
+			}
+			rest = rest[n:]
+			return true
+		}
+		for _, version := range o.layer(e).sorted() {
+			at, found := be.search(rest, version.ID)
+			if !pass(at) || !version.gone && !yield(version) {
+				return
+			}
+			if found {
+				rest = rest[1:]
+			}
+		}
+		pass(len(rest))
+	}
 }
 
 // Candidates implements lang.State.

@@ -162,7 +162,7 @@ func TestParallelCopiesOfOneBaseKeepToThemselves(t *testing.T) {
 		for _, line := range noteWrites.Example(seed) {
 			do(c, line)
 		}
-		c.Batch("note")
+		_ = slices.Collect(c.Column("note", "path"))
 		return snapshot(c)
 	}
 	shared, alone := newSystem(t, notesModel, notesHistory), newSystem(t, notesModel, notesHistory)

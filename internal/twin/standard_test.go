@@ -1,6 +1,7 @@
 package twin_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -187,8 +188,7 @@ func TestWritePutMaskAndBatch(t *testing.T) {
 	if c.Write("ticket", value.Int(9), parse(`{}`), value.Null(), noon).Uncovered == "" {
 		t.Error("a record that is yet to come was written")
 	}
-	batch := c.Batch("ticket")
-	if verdicts := batch.Column(batch.Schema().FieldIndices("verdict")[0]).String(); verdicts != `[(null) "ok" (null)]` {
+	if verdicts := value.List(slices.Collect(c.Column("ticket", "verdict"))...).String(); verdicts != `[null,"ok",null]` {
 		t.Errorf("SQL sees the verdicts %s", verdicts)
 	}
 	record := parse(`{"closed":"2024-05-01T12:00:00Z","verdict":"ok"}`)

@@ -107,7 +107,6 @@ func (l *Live) Apply(event *schemas.Event) {
 		l.follower.Take(event)
 	} else {
 		l.state.Learn(event)
-		l.state.Compact()
 	}
 	if event.Call != nil {
 		l.Recall(event)
