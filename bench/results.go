@@ -3,14 +3,10 @@
 package main
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"regexp"
 	"runtime"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -118,24 +114,4 @@ func machine() string {
 	var system syscall.Sysinfo_t
 	_ = syscall.Sysinfo(&system)
 	return fmt.Sprintf("%d cores of %s, %.0f GiB of memory, Linux, %s", runtime.NumCPU(), cpu, float64(system.Totalram)/(1<<30), runtime.Version())
-}
-
-const resultsFile = "bench/results.json"
-
-// store replaces one benchmark's record, and writes the pages from all records.
-func store(one result) error {
-	var all []result
-	data, err := os.ReadFile(resultsFile)
-	if err == nil {
-		err = json.Unmarshal(data, &all)
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	all = append(slices.DeleteFunc(all, func(r result) bool { return r.Name == one.Name }), one)
-	slices.SortFunc(all, func(a, b result) int { return slices.Index(order, a.Name) - slices.Index(order, b.Name) })
-	if data, err = json.MarshalIndent(all, "", "  "); err != nil {
-		return err
-	}
-	return os.WriteFile(resultsFile, append(data, '\n'), 0o644)
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
 	"time"
@@ -26,35 +27,79 @@ const ticketColumns = "number,updated_at,updated_by,state,impact,urgency,priorit
 
 func ticketNumber(n int) string { return fmt.Sprintf("T%08d", n) }
 
-// writeTickets writes a history with `each` rows a ticket, the same for the same arguments. Priority follows
-// from impact and urgency, and active from the state.
-func writeTickets(path string, records, each int) error {
+// ticket is one record as it stands. Its priority follows from impact and urgency, and active from the state.
+type ticket struct {
+	number, state, impact, urgency, team, cents, rows int
+	kind, assignee, fixed, opened                     string
+}
+
+func openTicket(random *rand.Rand, number int, at time.Time) ticket {
+	return ticket{
+		number: number, impact: 1 + random.IntN(3), urgency: 1 + random.IntN(3), kind: ticketKinds[random.IntN(len(ticketKinds))], team: random.IntN(40),
+		fixed:  fmt.Sprintf("caller%05d,%s system %d", random.IntN(20_000), ticketTopics[random.IntN(len(ticketTopics))], random.IntN(100_000)),
+		opened: at.Format(time.RFC3339),
+	}
+}
+
+func (t *ticket) write(out io.Writer, random *rand.Rand, at time.Time) {
+	t.rows++
+	fmt.Fprintf(out, "%s,%s,staff%03d,%s,%d,%d,%d,%s,Team %d,%s,%s,%d.%02d,%s,%t\n", ticketNumber(t.number), at.Format(time.RFC3339), random.IntN(300),
+		ticketStates[t.state], t.impact, t.urgency, t.impact+t.urgency-1, t.kind, t.team, t.assignee, t.fixed, t.cents/100, t.cents%100, t.opened, t.state < 5)
+}
+
+// change moves a ticket on, the faster the fewer rows it gets.
+func (t *ticket) change(random *rand.Rand, each int) {
+	t.state, t.cents = min(5, t.state+random.IntN(1+10/each)), t.cents+random.IntN(2)*random.IntN(5000)
+	if t.assignee == "" || random.IntN(4) == 0 {
+		t.team, t.assignee = random.IntN(40), fmt.Sprintf("staff%03d", random.IntN(300))
+	}
+	if random.IntN(8) == 0 {
+		t.impact, t.urgency = 1+random.IntN(3), 1+random.IntN(3)
+	}
+}
+
+func writeCSV(path, header string, rows func(io.Writer)) error {
 	file, err := os.Create(path)
 	if err != nil {
 		return err
 	}
 	out := bufio.NewWriterSize(file, 1<<20)
-	fmt.Fprintln(out, ticketColumns)
-	random, gap := rand.New(rand.NewPCG(1, 2)), ticketsMoment.Sub(ticketsStart)/time.Duration(records)
-	for n := range records {
-		opened := ticketsStart.Add(gap * time.Duration(n)).Truncate(time.Second)
-		at, state, impact, urgency := opened, 0, 1+random.IntN(3), 1+random.IntN(3)
-		kind, team, assignee, cents := ticketKinds[random.IntN(len(ticketKinds))], random.IntN(40), "", 0
-		fixed := fmt.Sprintf("caller%05d,%s system %d", random.IntN(20_000), ticketTopics[random.IntN(len(ticketTopics))], random.IntN(100_000))
-		for range each {
-			fmt.Fprintf(out, "%s,%s,staff%03d,%s,%d,%d,%d,%s,Team %d,%s,%s,%d.%02d,%s,%t\n", ticketNumber(n+1), at.Format(time.RFC3339), random.IntN(300),
-				ticketStates[state], impact, urgency, impact+urgency-1, kind, team, assignee, fixed, cents/100, cents%100, opened.Format(time.RFC3339), state < 5)
-			at = at.Add(time.Duration(60+random.IntN(20*86_400/each)) * time.Second)
-			state, cents = min(5, state+random.IntN(1+10/each)), cents+random.IntN(2)*random.IntN(5000)
-			if assignee == "" || random.IntN(4) == 0 {
-				team, assignee = random.IntN(40), fmt.Sprintf("staff%03d", random.IntN(300))
-			}
-			if random.IntN(8) == 0 {
-				impact, urgency = 1+random.IntN(3), 1+random.IntN(3)
+	fmt.Fprintln(out, header)
+	rows(out)
+	return errors.Join(out.Flush(), file.Close())
+}
+
+// writeTickets writes a history with `each` rows a ticket, ticket by ticket, the same for the same arguments.
+func writeTickets(path string, records, each int) error {
+	return writeCSV(path, ticketColumns, func(out io.Writer) {
+		random, gap := rand.New(rand.NewPCG(1, 2)), ticketsMoment.Sub(ticketsStart)/time.Duration(records)
+		for n := range records {
+			at := ticketsStart.Add(gap * time.Duration(n)).Truncate(time.Second)
+			for t := openTicket(random, n+1, at); t.rows < each; t.change(random, each) {
+				t.write(out, random, at)
+				at = at.Add(time.Duration(60+random.IntN(20*86_400/each)) * time.Second)
 			}
 		}
-	}
-	return errors.Join(out.Flush(), file.Close())
+	})
+}
+
+// writeTicketsByTime writes a year as a system logs it: each row is about any of the tickets that are open, so
+// neighbours have nothing in common. A ticket gets ten rows.
+func writeTicketsByTime(path string, rows int) error {
+	const each = 10
+	return writeCSV(path, ticketColumns, func(out io.Writer) {
+		random, gap := rand.New(rand.NewPCG(1, 2)), ticketsMoment.Sub(ticketsStart)/time.Duration(rows)
+		open, opened := make([]ticket, 1+rows/200), 0
+		for n := range rows {
+			at, t := ticketsStart.Add(gap*time.Duration(n)).Truncate(time.Second), &open[random.IntN(len(open))]
+			if t.rows%each == 0 {
+				opened++
+				*t = openTicket(random, opened, at)
+			}
+			t.write(out, random, at)
+			t.change(random, each)
+		}
+	})
 }
 
 var ticketFlags = []string{"--as", "history", "--entity", "ticket", "--key", "number", "--time", "updated_at", "--actor", "updated_by"}

@@ -204,7 +204,7 @@ func (c *draftColumn) set(row int, v value.V) {
 	}
 	if tag >= tagNumber {
 		if word := v.String(); word != c.last || word == "" {
-			c.lastCode = c.words.code(word)
+			c.lastCode = c.words.roughCode(word)
 			c.last = c.words.word(c.lastCode)
 		}
 		number = c.lastCode

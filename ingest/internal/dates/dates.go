@@ -98,7 +98,7 @@ func (d *Date) Read(text string) bool {
 	if len(text) < 6 || len(text) > 48 || text[0]-'0' > 9 && !startsName(text) {
 		return false
 	}
-	return parseISO(text, d) || scan(text, d)
+	return d.ReadISO(text) || scan(text, d)
 }
 
 func scan(text string, d *Date) bool {

@@ -2,9 +2,9 @@ package dates
 
 import "time"
 
-// parseISO reads only the commonest spellings, such as 2016-02-29 13:05:00 and 2016-02-29T13:05:00.250Z, but
+// ReadISO reads only the commonest spellings, such as 2016-02-29 13:05:00 and 2016-02-29T13:05:00.250Z, but
 // several times faster than the scanner, to which it leaves all else.
-func parseISO(text string, d *Date) bool {
+func (d *Date) ReadISO(text string) bool {
 	if len(text) < 19 || text[4] != '-' || text[7] != '-' || text[10] != 'T' && text[10] != ' ' || text[13] != ':' || text[16] != ':' {
 		return false
 	}

@@ -13,7 +13,7 @@ func TestTheShortCutAgreesWithTheScanner(t *testing.T) {
 	for seed := range 5000 {
 		text := texts.Example(seed)
 		var fast, slow Date
-		if !parseISO(text, &fast) {
+		if !fast.ReadISO(text) {
 			continue
 		}
 		if taken++; !scan(text, &slow) || fast != slow {

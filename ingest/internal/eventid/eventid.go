@@ -65,8 +65,17 @@ func (r *Rows) Row(names []string, cells []value.V, partial bool) schemas.EventI
 	}
 	data := r.data[:r.about]
 	for _, m := range r.members {
-		switch cell := cells[m.at]; cell.Kind() {
+		cell := cells[m.at]
+		if cell.Kind() == value.KindText && uint(len(cell.String())-1) < 127 { // the commonest, spared some calls
+			data = append(append(binary.LittleEndian.AppendUint64(data, m.name), byte(len(cell.String()))), cell.String()...)
+			continue
+		}
+		switch cell.Kind() {
 		case value.KindAbsent:
+		case value.KindNull:
+			if partial {
+				data = append(binary.LittleEndian.AppendUint64(data, m.name), 0, 'n')
+			}
 		case value.KindTime:
 			data = binary.LittleEndian.AppendUint64(append(binary.LittleEndian.AppendUint64(data, m.name), 0, 't'), uint64(cell.Micros()))
 		case value.KindList, value.KindObject:

@@ -34,7 +34,10 @@ type reader struct {
 // read takes a cell as evidence, and gives it its value. A cell that doesn't fit its column stays as it
 // is; the evidence then changes the layout, and the file is read again.
 func (c *converter) read(r *reader, row *rows.Row, at int) {
-	raw := row.Cells[at]
+	raw, quoted := row.Cells[at], at < len(row.Quoted) && row.Quoted[at]
+	if c.plain && c.readQuickly(r, raw, quoted) {
+		return
+	}
 	if r.lastRaw = raw; c.json && raw.Kind() == value.KindText && len(c.untyped)+len(c.options.Nulls) > 0 {
 		raw = c.asEarlier(r, raw)
 	}
@@ -53,7 +56,7 @@ func (c *converter) read(r *reader, row *rows.Row, at int) {
 	} else {
 		found.classify(text, c.markers)
 	}
-	r.stats.observe(found, text, row.Line, at < len(row.Quoted) && row.Quoted[at])
+	r.stats.observe(found, text, row.Line, quoted)
 	switch {
 	case found.class == classDate:
 		c.readDate(r, &found.date)

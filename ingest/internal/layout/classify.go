@@ -50,12 +50,9 @@ func (c *cell) classify(text string, markers *markerSet) {
 // number takes only what can be written back exactly, and is not as likely an id: not 00123, 12E3, or
 // more digits than 64 bits hold.
 func (c *cell) number(text string) bool {
-	n, i := int64(0), 0
-	for ; i < len(text) && text[i]-'0' <= 9; i++ {
-		n = 10*n + int64(text[i]-'0')
-	}
+	n, i := leadingNumber(text)
 	switch {
-	case i == len(text) && i <= 18 && (text[0] != '0' || i == 1):
+	case i == len(text) && isPlainInteger(text):
 		c.class, c.value = classInt, value.Int(n)
 		return true
 	case i > 0 && i < len(text) && text[i] != '.' && text[i]|0x20 != 'e': // most dates end here
@@ -69,6 +66,18 @@ func (c *cell) number(text string) bool {
 	}
 	c.class = classDecimal
 	return ok && (isPlainFraction(text) || strings.ContainsAny(text[1:], ".+-"))
+}
+
+// leadingNumber is wrong for more than 18 digits.
+func leadingNumber(text string) (n int64, digits int) {
+	for ; digits < len(text) && text[digits]-'0' <= 9; digits++ {
+		n = 10*n + int64(text[digits]-'0')
+	}
+	return n, digits
+}
+
+func isPlainInteger(digits string) bool {
+	return len(digits) == 1 || len(digits) <= 18 && digits[0] != '0'
 }
 
 // classifyJSON leaves all as it is, and only looks for dates.

@@ -34,7 +34,9 @@ type converter struct {
 	sweep    bool
 	// innocent says that no row of the chunk looks as if it held a credential.
 	innocent bool
-	masker   *secret.Masker // nil if no field is personal
+	// plain says that the cells are text, and stored as they are read.
+	plain  bool
+	masker *secret.Masker // nil if no field is personal
 
 	byName       map[string]*reader
 	given, names []string // as the table spells them, and as the entity does
@@ -53,6 +55,7 @@ func (l *Layout) newConverter(result *Result) *converter {
 	if personal := l.key.Personal(); personal.Active() && l.columns != nil { // a survey doesn't know the types yet
 		c.masker = personal.Masker()
 	}
+	c.plain = !l.json && !c.sweep && c.masker == nil
 	return c
 }
 
