@@ -27,28 +27,28 @@ const ticketColumns = "number,updated_at,updated_by,state,impact,urgency,priorit
 
 func ticketNumber(n int) string { return fmt.Sprintf("T%08d", n) }
 
-// ticket is one record as it stands. Its priority follows from impact and urgency, and active from the state.
-type ticket struct {
+// openedTicket is one record as it stands. Its priority follows from impact and urgency, and active from the state.
+type openedTicket struct {
 	number, state, impact, urgency, team, cents, rows int
 	kind, assignee, fixed, opened                     string
 }
 
-func openTicket(random *rand.Rand, number int, at time.Time) ticket {
-	return ticket{
+func openTicket(random *rand.Rand, number int, at time.Time) openedTicket {
+	return openedTicket{
 		number: number, impact: 1 + random.IntN(3), urgency: 1 + random.IntN(3), kind: ticketKinds[random.IntN(len(ticketKinds))], team: random.IntN(40),
 		fixed:  fmt.Sprintf("caller%05d,%s system %d", random.IntN(20_000), ticketTopics[random.IntN(len(ticketTopics))], random.IntN(100_000)),
 		opened: at.Format(time.RFC3339),
 	}
 }
 
-func (t *ticket) write(out io.Writer, random *rand.Rand, at time.Time) {
+func (t *openedTicket) write(out io.Writer, random *rand.Rand, at time.Time) {
 	t.rows++
 	fmt.Fprintf(out, "%s,%s,staff%03d,%s,%d,%d,%d,%s,Team %d,%s,%s,%d.%02d,%s,%t\n", ticketNumber(t.number), at.Format(time.RFC3339), random.IntN(300),
 		ticketStates[t.state], t.impact, t.urgency, t.impact+t.urgency-1, t.kind, t.team, t.assignee, t.fixed, t.cents/100, t.cents%100, t.opened, t.state < 5)
 }
 
 // change moves a ticket on, the faster the fewer rows it gets.
-func (t *ticket) change(random *rand.Rand, each int) {
+func (t *openedTicket) change(random *rand.Rand, each int) {
 	t.state, t.cents = min(5, t.state+random.IntN(1+10/each)), t.cents+random.IntN(2)*random.IntN(5000)
 	if t.assignee == "" || random.IntN(4) == 0 {
 		t.team, t.assignee = random.IntN(40), fmt.Sprintf("staff%03d", random.IntN(300))
@@ -89,7 +89,7 @@ func writeTicketsByTime(path string, rows int) error {
 	const each = 10
 	return writeCSV(path, ticketColumns, func(out io.Writer) {
 		random, gap := rand.New(rand.NewPCG(1, 2)), ticketsMoment.Sub(ticketsStart)/time.Duration(rows)
-		open, opened := make([]ticket, 1+rows/200), 0
+		open, opened := make([]openedTicket, 1+rows/200), 0
 		for n := range rows {
 			at, t := ticketsStart.Add(gap*time.Duration(n)).Truncate(time.Second), &open[random.IntN(len(open))]
 			if t.rows%each == 0 {
