@@ -185,10 +185,27 @@ func (l *learner) taken(r *route, in *input) []explain.Guess {
 			if main != r.created {
 				others = lang.Call("without", others, schemas.Expr(main.name))
 			}
-			causes = append(causes, explain.Guess{Expr: "!" + lang.Call("blank", others), Cost: 4 + float64(len(scope))/2})
+			if cause := "!" + lang.Call("blank", others); !l.oftenAccepted(r, cause) {
+				causes = append(causes, explain.Guess{Expr: cause, Cost: 4 + float64(len(scope))/2})
+			}
 		}
 	}
 	return causes
+}
+
+// oftenAccepted reports whether a condition holds for so many calls that succeeded that it is no cause of errors.
+// A value that many records share is the dearest to look up, so a few calls must do.
+func (l *learner) oftenAccepted(r *route, condition schemas.Expr) bool {
+	const sample, often = 40, 8
+	holds := 0
+	for _, c := range explain.Spread(r.good, sample) {
+		if l.cache.Eval(condition, l.scope(c, c.at)).IsTrue() {
+			if holds++; holds == often {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // parentsFor gives the expressions for the record that a reference of the main record would point at.

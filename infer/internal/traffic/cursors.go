@@ -28,8 +28,8 @@ func findCursors(r *route) cursors {
 			}
 			uses++
 			for _, earlier := range slices.Backward(r.good[max(0, i-50):i]) {
-				if rows := earlier.rowKeys(); len(rows) > 0 && earlier.offers(param.Name, v, c) {
-					found.after[c], found.led[earlier] = rows[len(rows)-1], v
+				if rows := earlier.shown[r.rows]; len(rows) > 0 && earlier.offers(param.Name, v, c) {
+					found.after[c], found.led[earlier] = rows[len(rows)-1].record.key, v
 					if n, err := strconv.Atoi(v.String()); err == nil && !lang.Same(v, found.after[c]) && n < 100_000 {
 						counts++
 					}

@@ -21,6 +21,7 @@ type timeline struct {
 
 	mu      sync.Mutex
 	indexes map[*lang.Field]map[string][]value.V
+	peaks   map[lang.Series]map[string][]peak
 }
 
 type life struct {
@@ -42,7 +43,7 @@ func (l *learner) simulate() error {
 		return fmt.Errorf("the inferred model is faulty: %w", err)
 	}
 	t := &timeline{
-		model: model, schema: program.Schema(),
+		model: model, schema: program.Schema(), peaks: map[lang.Series]map[string][]peak{},
 		lives: map[*lang.Entity][]*life{}, byKey: map[*lang.Entity]map[string]*life{}, indexes: map[*lang.Field]map[string][]value.V{},
 	}
 	twinCopy := program.NewCopy(nil, 0)
@@ -160,11 +161,44 @@ func (m moment) Candidates(e *lang.Entity, f *lang.Field, v value.V) []value.V {
 }
 
 func (m moment) Highest(series lang.Series, scope value.V) int64 {
-	highest := map[string]int64{}
-	for _, life := range m.lives[series.Entity] {
-		if first := life.versions[0]; first.at < m.seriesAt && first.row != nil {
-			series.Note(first.row, highest)
+	peaks := m.peaksOf(series)[scope.Key()]
+	n := sort.Search(len(peaks), func(i int) bool { return peaks[i].at >= m.seriesAt })
+	if n == 0 {
+		return 0
+	}
+	return peaks[n-1].number
+}
+
+// peak is a series' highest number from an event on.
+type peak struct {
+	at     int
+	number int64
+}
+
+// peaksOf gives the peaks of each of a series' runs, in order.
+func (t *timeline) peaksOf(series lang.Series) map[string][]peak {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if known := t.peaks[series]; known != nil {
+		return known
+	}
+	var firsts []version
+	for _, life := range t.lives[series.Entity] {
+		if first := life.versions[0]; first.row != nil {
+			firsts = append(firsts, first)
 		}
 	}
-	return highest[scope.Key()]
+	slices.SortFunc(firsts, func(a, b version) int { return a.at - b.at })
+	peaks, own := map[string][]peak{}, map[string]int64{}
+	for _, first := range firsts {
+		clear(own)
+		series.Note(first.row, own)
+		for run, number := range own {
+			if earlier := peaks[run]; len(earlier) == 0 || number > earlier[len(earlier)-1].number {
+				peaks[run] = append(earlier, peak{first.at, number})
+			}
+		}
+	}
+	t.peaks[series] = peaks
+	return peaks
 }
