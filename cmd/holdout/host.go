@@ -26,7 +26,7 @@ func hostCommand(g *globals) *cobra.Command {
 		Example: "  holdout host duty.yaml --agent acme --listen 0.0.0.0:8443 --url https://desk.example.com:8443 --tls-cert cert.pem --tls-key key.pem",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(c *cobra.Command, args []string) error {
-			if err := checkLeast(least); err != nil {
+			if err := checkLeast(g.stderr, least); err != nil {
 				return err
 			}
 			options.Duty = args[0]

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 
 	"github.com/spf13/cobra"
 
@@ -51,7 +52,7 @@ func runCommand(g *globals) *cobra.Command {
 			return nil
 		},
 		RunE: func(c *cobra.Command, args []string) error {
-			if err := checkLeast(least); err != nil {
+			if err := checkLeast(g.stderr, least); err != nil {
 				return err
 			}
 			options.Duty, options.Command = args[0], args[1:]
@@ -87,7 +88,10 @@ func runCommand(g *globals) *cobra.Command {
 	return command
 }
 
-func checkLeast(least float64) error {
+func checkLeast(warnings io.Writer, least float64) error {
+	if least > 0 && least < 1 {
+		fmt.Fprintf(warnings, "warning: --min %v is a score out of 100; for %.4g%%, give --min %.4[2]g\n", least, 100*least)
+	}
 	if least >= 0 && least <= 100 {
 		return nil
 	}
