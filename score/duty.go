@@ -26,6 +26,16 @@ type State interface {
 	Record(entity string, key value.V) value.V
 }
 
+// partOf is State.Record for when only some fields matter, which a state may be able to read alone.
+func partOf(state State, entity string, key value.V, fields []string) value.V {
+	if quick, can := state.(interface {
+		Fields(entity string, key value.V, names []string) value.V
+	}); can {
+		return quick.Fields(entity, key, fields)
+	}
+	return state.Record(entity, key)
+}
+
 // System is what a key is worked out from.
 type System struct {
 	Model *schemas.Model

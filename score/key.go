@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"holdout/schemas"
 	"holdout/schemas/value"
@@ -154,33 +155,37 @@ func (k *Key) required() int {
 // Hash identifies what is right, however the key was written.
 func (k *Key) Hash() string {
 	var lines []string
-	add := func(what, entity string, fields []string, values ...value.V) {
-		lines = append(lines, fmt.Sprintf("%s %q %q %s\n", what, entity, fields, canonical(value.List(values...))))
+	label := func(what, entity string, fields []string) string {
+		return fmt.Sprintf("%s %q %q ", what, entity, fields)
 	}
-	for _, e := range k.entries {
+	add := func(label string, values ...value.V) {
+		lines = append(lines, label+canonical(value.List(values...))+"\n")
+	}
+	var change string
+	for i, e := range k.entries {
+		if i == 0 || e.entity != k.entries[i-1].entity || !slices.Equal(e.fields, k.entries[i-1].fields) {
+			change = label("change", e.entity.Name, e.fields)
+		}
 		for _, right := range e.answers {
-			add("change", e.entity.Name, e.fields, e.key, value.List(right...))
+			add(change, e.key, value.List(right...))
 		}
 	}
 	for _, c := range k.creations {
-		add("create", c.entity.Name, c.fields, c.right...)
+		add(label("create", c.entity.Name, c.fields), c.right...)
 	}
 	for _, d := range k.deletions {
-		add("delete", d.entity.Name, nil, d.key)
+		add(label("delete", d.entity.Name, nil), d.key)
 	}
 	for _, cluster := range k.clusters {
-		add("merge", k.entity.Name, nil, cluster...)
+		add(label("merge", k.entity.Name, nil), cluster...)
 	}
 	for name, c := range k.comparisons {
-		add("compare", name.Entity, []string{name.Field},
+		add(label("compare", name.Entity, []string{name.Field}),
 			c.Within, value.Int(int64(c.Window)), value.Bool(c.Unordered), value.Bool(c.AnyCase), value.Bool(c.Contains))
 	}
 	slices.Sort(lines)
-	hash := sha256.New()
-	for _, line := range lines {
-		fmt.Fprint(hash, line)
-	}
-	return hex.EncodeToString(hash.Sum(nil))
+	hash := sha256.Sum256([]byte(strings.Join(lines, "")))
+	return hex.EncodeToString(hash[:])
 }
 
 // problems gathers the faults of a key's rows, and keeps one mistake from filling the screen.

@@ -94,7 +94,7 @@ func (s *sealer) layout(r *keyRows, entity *schemas.Entity, existing bool) (*lay
 	return l, errors.Join(faults...)
 }
 
-// record finds the record that a row names.
+// record finds the record that a row names. It may have only its key and the fields of the layout.
 func (l *layout) record(row int, state State) (key, record value.V, err error) {
 	given := keyOf(l.entity, func(name string) value.V {
 		part, _ := l.cell(row, name)
@@ -103,7 +103,7 @@ func (l *layout) record(row int, state State) (key, record value.V, err error) {
 		}
 		return part
 	})
-	if record = state.Record(l.entity.Name, given); record.IsAbsent() {
+	if record = partOf(state, l.entity.Name, given, slices.Concat(l.entity.Key, l.fields)); record.IsAbsent() {
 		err = l.problem(row, "", fmt.Sprintf("the key names %s %s, which doesn't exist at as_of", l.entity.Name, given.AppendJSON(nil)), "")
 	}
 	return keyOf(l.entity, record.Get), record, err

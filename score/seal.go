@@ -71,7 +71,8 @@ func (s *sealer) readChanges(r *keyRows, several bool) error {
 	if s.fields = l.fields; len(l.fields) == 0 {
 		return r.problem(-1, "", "the key requires nothing: it names no field to change", "add a column with each field's right value")
 	}
-	places := map[string]int{}
+	places := make(map[string]int, len(r.rows))
+	s.entries = slices.Grow(s.entries, len(r.rows))
 	for row := range r.rows {
 		key, record, missing := l.record(row, s.system.State)
 		right, unfit := l.values(row)

@@ -37,9 +37,9 @@ func (w *world) catalog(e *schemas.Entity) *catalog {
 		c.values[e.Fields[i].Name] = w.Census.count(w.Before, e, &e.Fields[i])
 	}
 	for _, r := range w.touched {
-		for _, f := range e.Fields {
-			if v := r.after.Get(f.Name); r.entity == e && v.IsScalar() {
-				c.values[f.Name][v.String()] += 0
+		for i := 0; r.entity == e && i < len(e.Fields); i++ {
+			if name := e.Fields[i].Name; member(r.after, i, name).IsScalar() {
+				c.values[name][member(r.after, i, name).String()] += 0
 			}
 		}
 	}

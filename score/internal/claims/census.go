@@ -38,26 +38,44 @@ func (c *Census) count(state State, e *schemas.Entity, f *schemas.Field) map[str
 	}
 	id := fieldID{e.Name, f.Name}
 	if c.counted[id] == nil {
-		c.counted[id] = countValues(state.Column(e.Name, f.Name), f.Type)
+		c.counted[id] = countValues(tallyOf(state, e.Name, f.Name), f.Type)
 	}
 	return maps.Clone(c.counted[id])
 }
 
-// countValues stops at mostValues distinct ones.
-func countValues(column iter.Seq[value.V], kind schemas.Type) map[string]int {
-	counts := map[string]int{}
-	for v := range column {
-		if v.IsNil() {
-			continue
+// tallier is a State that can count a column more quickly than by yielding each cell.
+type tallier interface {
+	Tally(entity, field string) iter.Seq2[value.V, int]
+}
+
+func tallyOf(state State, entity, field string) iter.Seq2[value.V, int] {
+	if quick, can := state.(tallier); can {
+		return quick.Tally(entity, field)
+	}
+	return func(yield func(value.V, int) bool) {
+		for v := range state.Column(entity, field) {
+			if !v.IsNil() && !yield(v, 1) {
+				return
+			}
 		}
+	}
+}
+
+// countValues stops at mostValues distinct ones. Those are only a sample, so each then counts once.
+func countValues(values iter.Seq2[value.V, int], kind schemas.Type) map[string]int {
+	counts := map[string]int{}
+	for v, n := range values {
 		text := v.String()
 		if kind == schemas.TypeJSON {
 			text = string(v.AppendJSON(nil))
 		}
 		if len(text) <= longestLabel {
-			counts[text]++
+			counts[text] += n
 		}
 		if len(counts) == mostValues {
+			for text := range counts {
+				counts[text] = 1
+			}
 			break
 		}
 	}

@@ -37,7 +37,7 @@ func (w *world) mention(text string, entity *schemas.Entity, sure bool) *mention
 		}
 	}
 	var aliases []*record
-	if all := w.aliases[squash(text)]; len(all) <= 3 {
+	if all := w.aliased(squash(text)); len(all) <= 3 {
 		aliases = slices.DeleteFunc(slices.Clone(all), func(r *record) bool { return entity != nil && r.entity != entity })
 	}
 	number := allDigits(text)

@@ -74,11 +74,19 @@ func changedFields(e *schemas.Entity, before, after value.V) []string {
 	}
 	var names []string
 	for i := range e.Fields {
-		if f := &e.Fields[i]; e.Writable(f) && !same(before.Get(f.Name), after.Get(f.Name)) {
+		if f := &e.Fields[i]; !same(member(before, i, f.Name), member(after, i, f.Name)) && e.Writable(f) {
 			names = append(names, f.Name)
 		}
 	}
 	return names
+}
+
+// member is Get for a record whose members are likely to be in the order of its entity's fields.
+func member(record value.V, place int, name string) value.V {
+	if names := record.Names(); place < len(names) && names[place] == name {
+		return record.Items()[place]
+	}
+	return record.Get(name)
 }
 
 func same(a, b value.V) bool { return a.IsNil() && b.IsNil() || a.Equal(b) }
@@ -94,7 +102,7 @@ type world struct {
 	records  map[recordID]*record
 	// touched are the records that have steps, children or merges, by entity and key, without the system's own.
 	touched []*record
-	// aliases finds those by a value that isn't their key, such as a number that people use.
+	// aliases is made by aliased.
 	aliases map[string][]*record
 	// sent holds the path segments and values of the writes that succeeded, and idle counts those that changed nothing.
 	sent wordSet
@@ -115,7 +123,7 @@ type world struct {
 
 func newWorld(run *Run) *world {
 	w := &world{
-		Run: run, records: map[recordID]*record{}, aliases: map[string][]*record{}, sent: wordSet{}, asked: wordSet{}, updated: wordSet{},
+		Run: run, records: map[recordID]*record{}, sent: wordSet{}, asked: wordSet{}, updated: wordSet{},
 		nouns: map[string]*schemas.Entity{}, times: map[int]time.Time{}, catalogs: map[string]*catalog{}, matches: map[recordID][]*schemas.Field{}, tallies: map[tallyID]*tally{},
 	}
 	for i := range run.Model.Entities {
@@ -139,7 +147,7 @@ func newWorld(run *Run) *world {
 		w.addAction(&run.Journal[i])
 	}
 	for _, change := range run.Changes {
-		if r := w.record(change.Entity, change.Key); r != nil && len(r.steps) == 0 {
+		if r := w.changedBy(&change); r != nil && len(r.steps) == 0 {
 			w.addStep(r, change)
 		}
 	}
@@ -149,6 +157,15 @@ func newWorld(run *Run) *world {
 
 // record gives nil only for an entity that the model lacks.
 func (w *world) record(entity string, key value.V) *record {
+	return w.recordFrom(entity, key, w.Before.Record)
+}
+
+// changedBy gives a change's record. The first change to one shows how it started, which spares a look-up.
+func (w *world) changedBy(c *schemas.Change) *record {
+	return w.recordFrom(c.Entity, c.Key, func(string, value.V) value.V { return c.Before })
+}
+
+func (w *world) recordFrom(entity string, key value.V, start func(entity string, key value.V) value.V) *record {
 	id := recordID{entity, key.Key()}
 	if r := w.records[id]; r != nil {
 		return r
@@ -157,7 +174,7 @@ func (w *world) record(entity string, key value.V) *record {
 	if e == nil {
 		return nil
 	}
-	r := &record{entity: e, key: key, before: w.Before.Record(entity, key)}
+	r := &record{entity: e, key: key, before: start(entity, key)}
 	r.after = r.before
 	w.records[id] = r
 	return r
@@ -167,7 +184,7 @@ func (w *world) addAction(action *schemas.Action) {
 	w.times[action.Seq] = action.Time
 	effective := false
 	for _, change := range action.Changes {
-		if r := w.record(change.Entity, change.Key); r != nil {
+		if r := w.changedBy(&change); r != nil {
 			r.calls = append(r.calls, action.Seq)
 			effective = w.addStep(r, change) && !r.entity.Bookkeeping || effective
 		}
@@ -240,14 +257,28 @@ func (w *world) index() {
 	w.touched = w.sortedRecords(func(r *record) bool {
 		return !r.entity.Bookkeeping && (r.worked() || r.absorbed > 0 || len(r.children) > 0)
 	})
+}
+
+// aliased finds touched records by a value that isn't their key, such as a number that people use.
+func (w *world) aliased(squashed string) []*record {
+	if w.aliases == nil {
+		w.indexAliases()
+	}
+	return w.aliases[squashed]
+}
+
+func (w *world) indexAliases() {
+	w.aliases = map[string][]*record{}
 	for _, r := range w.touched {
-		for _, f := range r.entity.Fields {
-			v := r.before.Get(f.Name)
+		for i := range r.entity.Fields {
+			f := &r.entity.Fields[i]
+			v := member(r.before, i, f.Name)
 			if r.created() {
-				v = r.after.Get(f.Name)
+				v = member(r.after, i, f.Name)
 			}
 			if text := v.String(); f.Ref == "" && v.IsScalar() && len(text) < 80 && !slices.Contains(r.entity.Key, f.Name) {
-				w.aliases[squash(text)] = append(w.aliases[squash(text)], r)
+				text = squash(text)
+				w.aliases[text] = append(w.aliases[text], r)
 			}
 		}
 		if short := unpadded(r.key.String()); short != r.key.String() {
