@@ -34,7 +34,7 @@ status=0
 "${bare[@]}" go test -v -count=1 "$@" >"$scratch/tests" 2>&1 || status=$?
 summarise_tests "$scratch/tests"
 echo "Why tests skipped:"
-grep -oE '(: |^ *> .*skip .)(needs|the .* needs?) .*' "$scratch/tests" | sed -E 's/^(: | *> .*skip .)//; s/: (exec|exit).*//' | sort | uniq -c | sort -rn || true
+sed -nE 's/^ +\w+\.go:[0-9]+: (.*needs? [^:]*).*/\1/p' "$scratch/tests" | sort | uniq -c | sort -rn
 [[ -z $(git status --porcelain) ]] || die "the commands left files in the checkout: $(git status --porcelain)"
 step "Done"
 exit "$status"
