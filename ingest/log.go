@@ -1,4 +1,5 @@
-// Package ingest turns files into events, and keeps the log that holds them.
+// Package ingest turns files into events, and keeps the log that holds them. Other programs call
+// pipelines.Env.Ingest: only [Options] and [Report] stay the same from release to release.
 package ingest
 
 import (
@@ -7,8 +8,8 @@ import (
 
 	"holdout/ingest/internal/kafkalog"
 	"holdout/ingest/internal/locallog"
-	"holdout/ingest/internal/logcore"
 	"holdout/internal/broker"
+	"holdout/internal/logcore"
 	"holdout/internal/workspace"
 	"holdout/schemas"
 )
@@ -26,12 +27,12 @@ type Log interface {
 	IDs(ctx context.Context) iter.Seq2[schemas.EventID, error]
 
 	// Extent says what is committed now. Within a generation, spans only grow at their ends.
-	Extent(ctx context.Context) (Extent, error)
+	Extent(ctx context.Context) (logcore.Extent, error)
 
 	// Scan yields the events of a span in the order of their offsets; the last chunk's Next is span.To.
 	// span.From and span.To are each an end of an Extent's span or a Chunk's Next, of the current
 	// generation. An id may repeat, within its partition. The caller may keep the events, or Release the chunk.
-	Scan(ctx context.Context, span Span) iter.Seq2[Chunk, error]
+	Scan(ctx context.Context, span logcore.Span) iter.Seq2[logcore.Chunk, error]
 
 	// Append stores the events that fill hands to add. If it returns nil they are durable; if fill or
 	// the log fails, none is stored. The caller must be the only writer, must leave out events whose ids
@@ -45,19 +46,8 @@ type Log interface {
 
 	// Remove takes events out, all or none, starts a new generation, and says how many went. The caller
 	// must be the only writer. The local log erases them; Kafka's hides them from every reader.
-	Remove(ctx context.Context, removal Removal) (events int64, err error)
+	Remove(ctx context.Context, removal logcore.Removal) (events int64, err error)
 }
-
-type (
-	// Extent is what a log has committed at one moment.
-	Extent = logcore.Extent
-	// Span is a range of offsets of one partition.
-	Span = logcore.Span
-	// Chunk is a run of events of one partition.
-	Chunk = logcore.Chunk
-	// Removal says what to take out of a log.
-	Removal = logcore.Removal
-)
 
 // OpenLocal gives a workspace's own log, whose folder the first Append makes. It asks guard, if there is one,
 // before each use, and fails with its error.
@@ -67,16 +57,13 @@ func OpenLocal(w *workspace.Workspace, guard func() error, notef func(format str
 	return log
 }
 
-// Binding says which of a Kafka cluster's logs is meant.
-type Binding = kafkalog.Binding
-
 // OpenKafka gives a log kept in two topics, which the first Append makes unless they exist.
-func OpenKafka(client *broker.Client, binding Binding, notef func(format string, args ...any)) Log {
+func OpenKafka(client *broker.Client, binding logcore.Binding, notef func(format string, args ...any)) Log {
 	return kafkalog.Open(client, binding, notef)
 }
 
 // CopyToKafka fills a new Kafka log with all that readers see of another, and says how many events that is.
-func CopyToKafka(ctx context.Context, from Log, client *broker.Client, to Binding, notef func(format string, args ...any)) (events int64, err error) {
+func CopyToKafka(ctx context.Context, from Log, client *broker.Client, to logcore.Binding, notef func(format string, args ...any)) (events int64, err error) {
 	extent, err := from.Extent(ctx)
 	if err != nil {
 		return 0, err

@@ -8,12 +8,13 @@ import (
 	"testing"
 
 	"holdout/ingest"
+	"holdout/internal/logcore"
 	"holdout/internal/purged"
 	"holdout/schemas"
 	"holdout/schemas/value"
 )
 
-func extentOf(t testing.TB, log ingest.Log) ingest.Extent {
+func extentOf(t testing.TB, log ingest.Log) logcore.Extent {
 	t.Helper()
 	extent, err := log.Extent(t.Context())
 	must(t, err)
@@ -54,7 +55,7 @@ func logResumesScans(t *testing.T, open func() ingest.Log) {
 	must(t, appendAll(t.Context(), open(), numbered(source, 3001, 999)))
 	second, log, seen := extentOf(t, open()), open(), map[int64]int{}
 	equal(t, "the generation", second.Generation, first.Generation)
-	readByChunks := func(span ingest.Span) {
+	readByChunks := func(span logcore.Span) {
 		for span.From < span.To {
 			for chunk, err := range log.Scan(t.Context(), span) {
 				must(t, err)
@@ -120,7 +121,7 @@ func logWithdraws(t *testing.T, open func() ingest.Log) {
 	a, b, c := &schemas.Source{Name: "a"}, &schemas.Source{Name: "b"}, &schemas.Source{Name: "c"}
 	must(t, appendAll(t.Context(), open(), slices.Concat(numbered(a, 0, 2), numbered(b, 2, 30), numbered(c, 32, 4))))
 	before := extentOf(t, open()).Generation
-	removed, err := open().Remove(t.Context(), ingest.Removal{Sources: []int32{2}})
+	removed, err := open().Remove(t.Context(), logcore.Removal{Sources: []int32{2}})
 	must(t, err)
 	equal(t, "removed", removed, 30)
 	equal(t, "the log", summary(t, open()), "1 a 2, 2 c 4")
@@ -129,7 +130,7 @@ func logWithdraws(t *testing.T, open func() ingest.Log) {
 	// c still has its old number, as a recording that ran all along would.
 	must(t, appendAll(t.Context(), open(), slices.Concat(numbered(&schemas.Source{Name: "b"}, 2, 30), numbered(c, 36, 1))))
 	equal(t, "the log, redone", summary(t, open()), "1 a 2, 2 c 5, 3 b 30")
-	_, err = open().Remove(t.Context(), ingest.Removal{Sources: []int32{1, 2, 3}})
+	_, err = open().Remove(t.Context(), logcore.Removal{Sources: []int32{1, 2, 3}})
 	must(t, err)
 	must(t, appendAll(t.Context(), open(), numbered(&schemas.Source{Name: "d"}, 0, 1)))
 	equal(t, "the log, begun again", summary(t, open()), "1 d 1")
@@ -141,7 +142,7 @@ func logPurges(t *testing.T, open func() ingest.Log) {
 	sameKey[0].ID[15] = 1
 	must(t, appendAll(t.Context(), open(), slices.Concat(numbered(ours, 0, 7), large(ours, 7), numbered(ours, 8, 20), sameKey)))
 	marks := []purged.Mark{{Entity: "ticket", Key: purged.Hash("7")}, {Entity: "ticket", Key: purged.Hash("9")}}
-	removed, err := open().Remove(t.Context(), ingest.Removal{Purge: marks})
+	removed, err := open().Remove(t.Context(), logcore.Removal{Purge: marks})
 	must(t, err)
 	equal(t, "removed", removed, 2)
 	equal(t, "the log", summary(t, open()), "1 a 26, 2 b 1")

@@ -28,3 +28,6 @@ func NewKafka(o KafkaOptions) (*Kafka, error) {
 	})
 	return (*Kafka)(client), err
 }
+
+// Close drops the connections that are not in use.
+func (k *Kafka) Close() { (*broker.Client)(k).Close() }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"holdout/internal/drift"
 	"holdout/internal/table"
 	"holdout/internal/twin"
 	"holdout/replay/internal/calls"
@@ -45,7 +46,7 @@ func (c *CallDays) Prints() (prints map[int64]uint64, sizes map[int64]int, err e
 }
 
 // Replay counts the calls of the wanted days, which are sorted.
-func (c *CallDays) Replay(ctx context.Context, wanted []int64) ([]Day, error) {
+func (c *CallDays) Replay(ctx context.Context, wanted []int64) ([]drift.Day, error) {
 	blank := *c.Model
 	blank.Learned.Through = schemas.Order{Time: math.MinInt64}
 	live, learned := calls.NewLive(&blank, c.Program, c.Tables), (&selection{model: c.Model}).learned
@@ -54,7 +55,7 @@ func (c *CallDays) Replay(ctx context.Context, wanted []int64) ([]Day, error) {
 		name    string
 		learned bool
 	}
-	counts, today, checking := map[operation]*Day{}, int64(math.MinInt64), false
+	counts, today, checking := map[operation]*drift.Day{}, int64(math.MinInt64), false
 	for event, err := range c.Events {
 		if err != nil {
 			return nil, err
@@ -79,21 +80,21 @@ func (c *CallDays) Replay(ctx context.Context, wanted []int64) ([]Day, error) {
 			check := live.Check(event)
 			op := operation{today, check.Operation, learned(order)}
 			if counts[op] == nil {
-				counts[op] = &Day{Number: today, Operation: op.name, Learned: op.learned, Kind: check.Kind}
+				counts[op] = &drift.Day{Number: today, Operation: op.name, Learned: op.learned, Kind: check.Kind}
 			}
 			counts[op].Count(check.Covered, len(check.Wrong) == 0)
 			counts[op].Tested++
 			for _, field := range check.Wrong {
-				counts[op].noteWrong(field, 1)
+				counts[op].NoteWrong(field, 1)
 			}
 		case !slices.ContainsFunc(c.Model.Imports, func(i schemas.Import) bool { return i.Source == event.Source.Entity }):
 			continue
 		}
 		live.Apply(event)
 	}
-	var days []Day
+	var days []drift.Day
 	for _, day := range counts {
 		days = append(days, *day)
 	}
-	return SumDays(days), nil
+	return drift.SumDays(days), nil
 }

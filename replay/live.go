@@ -20,11 +20,8 @@ type Live struct {
 	calls     *calls.Live
 }
 
-// Follower takes in calls with their answers, as infer.Follower does.
-type Follower = calls.Follower
-
 // NewLive starts histories from the last event that the model learned from, and an API from a follower with no records.
-func NewLive(model *schemas.Model, program *twin.Program, tables []*table.Table, follower Follower) *Live {
+func NewLive(model *schemas.Model, program *twin.Program, tables []*table.Table, follower calls.Follower) *Live {
 	l := &Live{model: model, histories: map[string]*histories.Live{}, calls: calls.Following(model, program, follower)}
 	for _, t := range tables {
 		if entity := model.Entity(t.Entity()); entity != nil {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -97,7 +98,13 @@ func goAPI(t *testing.T) (lines []string) {
 			}
 		}
 	}
-	return slices.DeleteFunc(lines, wiring)
+	lines = slices.DeleteFunc(lines, wiring)
+	for _, line := range lines {
+		if strings.Contains(line, "internal/") {
+			t.Error("a program outside the module can't use", line)
+		}
+	}
+	return lines
 }
 
 func describeObject(object types.Object) []string {
@@ -124,9 +131,6 @@ func describeType(named types.Type) (lines []string) {
 	} else {
 		lines = append(lines, " type "+typeText(named.Underlying()))
 	}
-	if slices.ContainsFunc(lines, wiring) {
-		return nil
-	}
 	if !types.IsInterface(named) {
 		named = types.NewPointer(named)
 	}
@@ -138,8 +142,13 @@ func describeType(named types.Type) (lines []string) {
 	return lines
 }
 
-// wiring is what names an internal type. docs/go.md leaves that out of the promise.
-func wiring(line string) bool { return strings.Contains(line, "internal/") }
+var (
+	ofStage     = regexp.MustCompile(`^go holdout/(ingest|infer|replay)\.`)
+	ofIngestAPI = regexp.MustCompile(`^go holdout/ingest\.(Options|Report)\b`)
+)
+
+// wiring is what docs/go.md leaves out of the promise.
+func wiring(line string) bool { return ofStage.MatchString(line) && !ofIngestAPI.MatchString(line) }
 
 // typeText leaves out the names of parameters, which may change.
 func typeText(of types.Type) string {

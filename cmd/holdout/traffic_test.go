@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"compress/gzip"
-	"encoding/json"
 	"io"
 	"io/fs"
 	"math"
@@ -19,24 +18,6 @@ import (
 
 func inExamples(parts ...string) string {
 	return filepath.Join(append([]string{"..", "..", "examples"}, parts...)...)
-}
-
-// copyOf infers a copy from all of a recording's history.
-func copyOf(t *testing.T, recording string, flags ...string) binary {
-	t.Helper()
-	var facts struct {
-		ExportTime string `json:"export_time"`
-	}
-	data, err := os.ReadFile(filepath.Join(recording, "facts.json"))
-	if err != nil || json.Unmarshal(data, &facts) != nil {
-		t.Fatalf("no facts in %s: %v", recording, err)
-	}
-	exports, _ := filepath.Glob(filepath.Join(recording, "export", "*.jsonl"))
-	b := binary{t.TempDir()}
-	b.run(t, append([]string{"ingest", "--as", "export", "--at", facts.ExportTime}, exports...)...)
-	b.run(t, "ingest", filepath.Join(recording, "history.har.gz"))
-	b.run(t, append([]string{"infer", "--hold-out", "0"}, flags...)...)
-	return b
 }
 
 var checkedCount = regexp.MustCompile(`(\d+) of 1000 answers matched`)

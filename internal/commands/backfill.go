@@ -15,7 +15,6 @@ import (
 	"holdout/internal/site"
 	"holdout/internal/workspace"
 	"holdout/pipelines"
-	"holdout/replay"
 	"holdout/schemas"
 )
 
@@ -163,7 +162,7 @@ func (b *backfill) run(ctx context.Context) (*Backfill, error) {
 	if err != nil {
 		return nil, err
 	}
-	var days []replay.Day
+	var days []drift.Day
 	switch {
 	case b.options.TablesOnly:
 	case state.Model.Episodes:
@@ -172,7 +171,7 @@ func (b *backfill) run(ctx context.Context) (*Backfill, error) {
 		if days, err = b.days(ctx, state); err != nil {
 			return nil, err
 		}
-		if !slices.ContainsFunc(days, func(d replay.Day) bool { return !d.Learned && d.Tested > 0 }) {
+		if !slices.ContainsFunc(days, func(d drift.Day) bool { return !d.Learned && d.Tested > 0 }) {
 			state.warnings = append(state.warnings, "NOTHING WAS PROVEN: no event that the model has not seen gave the copy anything to predict.")
 		}
 	}
@@ -198,7 +197,7 @@ func (b *backfill) plan(ctx context.Context) (*segments.Plan, error) {
 
 func dateOf(day int64) time.Time { return time.Unix(day*86400, 0).UTC() }
 
-func (s *backfilled) summary(days []replay.Day, work BackfillWork) *Backfill {
+func (s *backfilled) summary(days []drift.Day, work BackfillWork) *Backfill {
 	result := &Backfill{
 		Events: s.events, Start: s.Start, End: s.End, ModelHash: s.ModelHash, DataHash: s.DataHash,
 		Entities: site.SummariseEntities(s.Model, s.Tables), Days: []BackfillDay{}, Warnings: s.warnings, Work: work,

@@ -12,6 +12,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"holdout/internal/commands/tasks"
+	"holdout/internal/drift"
 	"holdout/internal/progress"
 	"holdout/internal/site"
 	"holdout/internal/table"
@@ -43,10 +44,10 @@ type dayState struct {
 	Basis string `json:"basis"`
 	// Prints are by entity, and under "" for calls.
 	Prints map[string]map[int64]uint64 `json:"prints"`
-	Days   []replay.Day                `json:"days"`
+	Days   []drift.Day                 `json:"days"`
 }
 
-type dayTask = tasks.Task[[]replay.Day]
+type dayTask = tasks.Task[[]drift.Day]
 
 func (b *backfill) lastDays() *dayState {
 	last := &dayState{}
@@ -61,7 +62,7 @@ func (d *dayState) isOf(copied *site.Built) bool {
 }
 
 // days replays the days that have changed, and stores all of them in the warehouse.
-func (b *backfill) days(ctx context.Context, state *backfilled) ([]replay.Day, error) {
+func (b *backfill) days(ctx context.Context, state *backfilled) ([]drift.Day, error) {
 	result := b.lastDays()
 	if !result.isOf(state.Built) {
 		next, err := b.check(ctx, state, result)
@@ -124,7 +125,7 @@ func (b *backfill) check(ctx context.Context, state *backfilled, last *dayState)
 			days = append(days, day)
 		}
 	}
-	next.Days = replay.SumDays(days)
+	next.Days = drift.SumDays(days)
 	return next, err
 }
 
@@ -140,7 +141,7 @@ func historyTasks(history *replay.HistoryDays, t *table.Table, days []int64) (li
 			rows += end - first
 		}
 		to := next
-		list = append(list, dayTask{Size: int64(rows), Run: func(ctx context.Context) ([]replay.Day, error) { return history.Replay(ctx, from, to, wanted) }})
+		list = append(list, dayTask{Size: int64(rows), Run: func(ctx context.Context) ([]drift.Day, error) { return history.Replay(ctx, from, to, wanted) }})
 	}
 	return list
 }
@@ -156,18 +157,18 @@ func callTasks(calls *replay.CallDays, sizes map[int64]int, days []int64) (list 
 			size += sizes[days[n]]
 		}
 		wanted := days[:n]
-		list = append(list, dayTask{Size: int64(size), Run: func(ctx context.Context) ([]replay.Day, error) { return calls.Replay(ctx, wanted) }})
+		list = append(list, dayTask{Size: int64(size), Run: func(ctx context.Context) ([]drift.Day, error) { return calls.Replay(ctx, wanted) }})
 		days = days[n:]
 	}
 	return list
 }
 
 // runTasks shares the list, through a folder of the name, with the workers that have the same.
-func (b *backfill) runTasks(ctx context.Context, name string, list []dayTask) ([]replay.Day, error) {
+func (b *backfill) runTasks(ctx context.Context, name string, list []dayTask) ([]drift.Day, error) {
 	var total int64
 	for i, task := range list {
 		total += task.Size
-		list[i].Run = func(ctx context.Context) ([]replay.Day, error) {
+		list[i].Run = func(ctx context.Context) ([]drift.Day, error) {
 			days, err := task.Run(ctx)
 			for _, day := range days {
 				b.checked.Add(int64(day.Total))

@@ -10,6 +10,7 @@ import (
 
 	"holdout/ingest"
 	"holdout/internal/front"
+	"holdout/internal/logcore"
 	"holdout/internal/practice"
 	"holdout/internal/practice/crm"
 	"holdout/internal/site"
@@ -164,7 +165,7 @@ func startDemo(ctx context.Context, w *workspace.Workspace, log ingest.Log, mark
 	if err != nil {
 		return err
 	}
-	var all ingest.Removal
+	var all logcore.Removal
 	for _, source := range sources {
 		all.Sources = append(all.Sources, source.Number)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"holdout/ingest"
 	"holdout/internal/feed"
+	"holdout/internal/logcore"
 	"holdout/internal/plain"
 	"holdout/internal/secret"
 	"holdout/internal/site"
@@ -91,7 +92,7 @@ func (s *feedStore) catchUp(ctx context.Context) error {
 	return nil
 }
 
-func (s *feedStore) startOver(ctx context.Context, extent ingest.Extent) (err error) {
+func (s *feedStore) startOver(ctx context.Context, extent logcore.Extent) (err error) {
 	s.generation, s.offsets, s.ids = extent.Generation, map[int]int64{}, map[schemas.EventID]struct{}{}
 	for _, span := range extent.Spans {
 		s.offsets[span.Partition] = span.To

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"holdout/ingest"
+	"holdout/internal/logcore"
 	"holdout/internal/purged"
 	"holdout/internal/secret"
 	"holdout/internal/site"
@@ -54,7 +55,7 @@ type purge struct {
 	PurgeOptions
 	w      *workspace.Workspace
 	log    ingest.Log
-	extent ingest.Extent
+	extent logcore.Extent
 	// copy is nil if none has been built.
 	copy    *site.Built
 	records map[string]*purged.Record
@@ -119,7 +120,7 @@ func (p *purge) remove(ctx context.Context) error {
 	if _, err := p.deleteBuilt(p.w); err != nil {
 		return err
 	}
-	_, err = p.log.Remove(ctx, ingest.Removal{Purge: p.marks})
+	_, err = p.log.Remove(ctx, logcore.Removal{Purge: p.marks})
 	return err
 }
 

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"holdout/ingest"
+	"holdout/internal/logcore"
 	"holdout/internal/site"
 	"holdout/internal/suggest"
 	"holdout/internal/workspace"
@@ -77,7 +77,7 @@ func (e Env) Withdraw(ctx context.Context, options WithdrawOptions) (*Withdrawal
 			return nil, err
 		}
 	}
-	result.Events, err = log.Remove(ctx, ingest.Removal{Sources: numbers, Unreadable: options.Unreadable})
+	result.Events, err = log.Remove(ctx, logcore.Removal{Sources: numbers, Unreadable: options.Unreadable})
 	return result, err
 }
 

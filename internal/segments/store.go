@@ -16,7 +16,7 @@ import (
 	"strings"
 	"sync"
 
-	"holdout/ingest"
+	"holdout/internal/logcore"
 	"holdout/internal/workspace"
 	"holdout/schemas"
 )
@@ -33,7 +33,7 @@ type Plan struct {
 	Format     int               `json:"format"`
 	ID         string            `json:"id"`
 	Generation string            `json:"generation"`
-	Spans      []ingest.Span     `json:"spans"`
+	Spans      []logcore.Span    `json:"spans"`
 	Sources    []*schemas.Source `json:"sources"`
 }
 
@@ -77,7 +77,7 @@ func (s *Store) Plan() (*Plan, error) {
 
 // Extend makes the plan reach the end of the log, and starts again if what was read no longer holds. The caller
 // must keep other callers of Extend out, and have taken the extent after doing so.
-func (s *Store) Extend(extent ingest.Extent) (*Plan, error) {
+func (s *Store) Extend(extent logcore.Extent) (*Plan, error) {
 	old, err := s.Plan()
 	if err != nil {
 		return nil, err
@@ -101,7 +101,7 @@ func (p *Plan) leadsTo(next *Plan) bool {
 		return false
 	}
 	for _, span := range p.Spans {
-		if !slices.ContainsFunc(next.Spans, func(s ingest.Span) bool {
+		if !slices.ContainsFunc(next.Spans, func(s logcore.Span) bool {
 			return s.Partition == span.Partition && s.From == span.From && s.To >= span.To
 		}) {
 			return false
@@ -125,7 +125,7 @@ func (s *Store) path(plan *Plan, partition int, from int64) string {
 }
 
 // chain gives a partition's segments within the plan, and the offset that they reach.
-func (s *Store) chain(plan *Plan, span ingest.Span) (paths []string, next int64, err error) {
+func (s *Store) chain(plan *Plan, span logcore.Span) (paths []string, next int64, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for next = span.From; next < span.To; {
@@ -150,10 +150,10 @@ func (s *Store) chain(plan *Plan, span ingest.Span) (paths []string, next int64,
 }
 
 // Left gives what remains to be read of a partition, which is empty if From is not below To.
-func (s *Store) Left(plan *Plan, partition int) (ingest.Span, error) {
-	at := slices.IndexFunc(plan.Spans, func(span ingest.Span) bool { return span.Partition == partition })
+func (s *Store) Left(plan *Plan, partition int) (logcore.Span, error) {
+	at := slices.IndexFunc(plan.Spans, func(span logcore.Span) bool { return span.Partition == partition })
 	if at < 0 {
-		return ingest.Span{Partition: partition}, nil
+		return logcore.Span{Partition: partition}, nil
 	}
 	span := plan.Spans[at]
 	_, next, err := s.chain(plan, span)

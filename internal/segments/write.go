@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"holdout/ingest"
+	"holdout/internal/logcore"
 	"holdout/internal/table"
 	"holdout/schemas"
 )
@@ -48,7 +49,7 @@ func (r *Reader) Read(ctx context.Context, plan *Plan, partition int, commit fun
 var errOvertaken = errors.New("another worker has stored the same segment")
 
 // scan fills one segment while the one before it is stored. It stops early, with no error, if it is overtaken.
-func (r *Reader) scan(ctx context.Context, plan *Plan, span ingest.Span, commit func(next int64) error) (err error) {
+func (r *Reader) scan(ctx context.Context, plan *Plan, span logcore.Span, commit func(next int64) error) (err error) {
 	open, closed, from := newSegment(plan), newSegment(plan), span.From
 	var storing errgroup.Group
 	defer func() {

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"holdout/ingest"
+	"holdout/internal/logcore"
 	"holdout/internal/table"
 	"holdout/schemas"
 )
@@ -25,7 +25,7 @@ const (
 
 // piece is a stretch of one partition that has yet to be checked.
 type piece struct {
-	span ingest.Span
+	span logcore.Span
 	// seen means that an earlier process had read it when it last stored windows.
 	seen     bool
 	earliest int64
@@ -36,7 +36,7 @@ type piece struct {
 
 // survey reads all that is new in every partition, and gives it in pieces, the earliest first. No window
 // closes meanwhile, so neither the partition that an event is in nor a backlog can make it late.
-func (s *session) survey(ctx context.Context, extent ingest.Extent) ([]*piece, error) {
+func (s *session) survey(ctx context.Context, extent logcore.Extent) ([]*piece, error) {
 	var pieces []*piece
 	room := keptEvents
 	for _, span := range extent.Spans {
@@ -50,7 +50,7 @@ func (s *session) survey(ctx context.Context, extent ingest.Extent) ([]*piece, e
 				"restore the log, or delete %s to go on after the last stored window", span.Partition, span.From, span.To, max(from, stored), s.StateFile)
 		}
 		border := min(max(from, stored), span.To)
-		for i, part := range []ingest.Span{{Partition: span.Partition, From: from, To: border}, {Partition: span.Partition, From: border, To: span.To}} {
+		for i, part := range []logcore.Span{{Partition: span.Partition, From: from, To: border}, {Partition: span.Partition, From: border, To: span.To}} {
 			more, err := s.surveySpan(ctx, part, i == 0, &room)
 			if err != nil {
 				return nil, err
@@ -64,7 +64,7 @@ func (s *session) survey(ctx context.Context, extent ingest.Extent) ([]*piece, e
 	return pieces, nil
 }
 
-func (s *session) surveySpan(ctx context.Context, span ingest.Span, seen bool, room *int) (pieces []*piece, err error) {
+func (s *session) surveySpan(ctx context.Context, span logcore.Span, seen bool, room *int) (pieces []*piece, err error) {
 	if span.From == span.To {
 		return nil, nil
 	}
@@ -77,7 +77,7 @@ func (s *session) surveySpan(ctx context.Context, span ingest.Span, seen bool, r
 		s.Metrics.alive()
 		for _, event := range s.needed(chunk) {
 			if open == nil {
-				open = &piece{span: ingest.Span{Partition: span.Partition, From: from}, seen: seen, earliest: event.Time}
+				open = &piece{span: logcore.Span{Partition: span.Partition, From: from}, seen: seen, earliest: event.Time}
 				pieces = append(pieces, open)
 			}
 			if open.count, open.earliest = open.count+1, min(open.earliest, event.Time); event.Time <= horizon {
@@ -98,7 +98,7 @@ func (s *session) surveySpan(ctx context.Context, span ingest.Span, seen bool, r
 	return pieces, nil
 }
 
-func (s *session) needed(chunk ingest.Chunk) (events []*schemas.Event) {
+func (s *session) needed(chunk logcore.Chunk) (events []*schemas.Event) {
 	for i := range chunk.Events {
 		if event := &chunk.Events[i]; !s.Copy.Checker.Has(event) {
 			events = append(events, event)

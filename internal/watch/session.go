@@ -7,8 +7,8 @@ import (
 	"math"
 	"time"
 
-	"holdout/ingest"
 	"holdout/internal/drift"
+	"holdout/internal/logcore"
 	"holdout/schemas"
 )
 
@@ -44,7 +44,7 @@ func (w *watcher) newSession(c *Copy) *session {
 }
 
 // begin settles which part of the log the stored windows have seen.
-func (s *session) begin(extent ingest.Extent) {
+func (s *session) begin(extent logcore.Extent) {
 	s.begun, s.generation, s.resume = true, extent.Generation, s.state.Offsets
 	if s.state.Generation != extent.Generation || s.resume == nil {
 		s.resume = map[int]int64{}

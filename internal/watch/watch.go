@@ -8,15 +8,15 @@ import (
 	"iter"
 	"time"
 
-	"holdout/ingest"
 	"holdout/internal/drift"
+	"holdout/internal/logcore"
 	"holdout/schemas"
 )
 
 // Log is the part of ingest.Log that is followed.
 type Log interface {
-	Extent(ctx context.Context) (ingest.Extent, error)
-	Scan(ctx context.Context, span ingest.Span) iter.Seq2[ingest.Chunk, error]
+	Extent(ctx context.Context) (logcore.Extent, error)
+	Scan(ctx context.Context, span logcore.Span) iter.Seq2[logcore.Chunk, error]
 }
 
 // Checker is a copy that moves with the stream, as replay.Live does.

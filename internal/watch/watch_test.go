@@ -17,8 +17,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"holdout/ingest"
 	"holdout/internal/drift"
+	"holdout/internal/logcore"
 	"holdout/schemas"
 )
 
@@ -61,20 +61,20 @@ func (w *world) add(partition int, second int64, wrong string) schemas.Event {
 	return e
 }
 
-func (w *world) Extent(context.Context) (ingest.Extent, error) {
+func (w *world) Extent(context.Context) (logcore.Extent, error) {
 	w.onPoll()
-	extent := ingest.Extent{Generation: w.generation}
+	extent := logcore.Extent{Generation: w.generation}
 	for i, events := range w.partitions {
-		extent.Spans = append(extent.Spans, ingest.Span{Partition: i, To: int64(len(events))})
+		extent.Spans = append(extent.Spans, logcore.Span{Partition: i, To: int64(len(events))})
 	}
 	return extent, nil
 }
 
-func (w *world) Scan(_ context.Context, span ingest.Span) iter.Seq2[ingest.Chunk, error] {
-	return func(yield func(ingest.Chunk, error) bool) {
+func (w *world) Scan(_ context.Context, span logcore.Span) iter.Seq2[logcore.Chunk, error] {
+	return func(yield func(logcore.Chunk, error) bool) {
 		next := span.From
 		for events := range slices.Chunk(w.partitions[span.Partition][span.From:span.To], 500) {
-			if next += int64(len(events)); !yield(ingest.Chunk{Events: slices.Clone(events), Next: next}, nil) {
+			if next += int64(len(events)); !yield(logcore.Chunk{Events: slices.Clone(events), Next: next}, nil) {
 				return
 			}
 		}

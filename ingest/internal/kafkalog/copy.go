@@ -5,7 +5,7 @@ import (
 	"crypto/rand"
 	"iter"
 
-	"holdout/ingest/internal/logcore"
+	"holdout/internal/logcore"
 	"holdout/schemas"
 )
 

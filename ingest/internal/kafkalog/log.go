@@ -7,23 +7,15 @@ import (
 	"iter"
 	"sync"
 
-	"holdout/ingest/internal/logcore"
 	"holdout/internal/broker"
+	"holdout/internal/logcore"
 	"holdout/schemas"
 )
-
-// Binding says which of a cluster's logs is meant.
-type Binding interface {
-	// Prefix may give "" for a log that has no topics yet, unless they are about to be made.
-	Prefix(making bool) (string, error)
-	// Found is told the identity of the log that was found, or "" if it is empty. Its error stops the call.
-	Found(prefix, id string) error
-}
 
 // Log is safe for concurrent use. Each call first catches up with the control topic.
 type Log struct {
 	client  *broker.Client
-	binding Binding
+	binding logcore.Binding
 	notef   func(format string, args ...any)
 
 	reading sync.Mutex
@@ -38,7 +30,7 @@ type Log struct {
 }
 
 // Open connects to nothing yet.
-func Open(client *broker.Client, binding Binding, notef func(format string, args ...any)) *Log {
+func Open(client *broker.Client, binding logcore.Binding, notef func(format string, args ...any)) *Log {
 	return &Log{client: client, binding: binding, notef: notef, state: &state{}}
 }
 

@@ -10,9 +10,9 @@ import (
 	"slices"
 
 	"holdout/ingest/internal/locallog"
-	"holdout/ingest/internal/logcore"
 	"holdout/ingest/internal/ordered"
 	"holdout/internal/broker"
+	"holdout/internal/logcore"
 	"holdout/internal/purged"
 	"holdout/schemas"
 )

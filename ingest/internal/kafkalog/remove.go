@@ -5,7 +5,7 @@ import (
 	"crypto/rand"
 	"slices"
 
-	"holdout/ingest/internal/logcore"
+	"holdout/internal/logcore"
 	"holdout/internal/purged"
 	"holdout/schemas"
 )

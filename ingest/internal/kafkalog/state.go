@@ -9,8 +9,8 @@ import (
 	"maps"
 	"slices"
 
-	"holdout/ingest/internal/logcore"
 	"holdout/internal/broker"
+	"holdout/internal/logcore"
 	"holdout/internal/purged"
 	"holdout/schemas"
 )

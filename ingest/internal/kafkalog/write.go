@@ -9,8 +9,8 @@ import (
 	"fmt"
 	"slices"
 
-	"holdout/ingest/internal/logcore"
 	"holdout/internal/broker"
+	"holdout/internal/logcore"
 	"holdout/schemas"
 )
 

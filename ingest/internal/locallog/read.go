@@ -13,8 +13,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"holdout/ingest/internal/logcore"
 	"holdout/ingest/internal/ordered"
+	"holdout/internal/logcore"
 	"holdout/schemas"
 )
 

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"holdout/ingest/internal/logcore"
+	"holdout/internal/logcore"
 	"holdout/internal/purged"
 	"holdout/internal/workspace"
 	"holdout/schemas"

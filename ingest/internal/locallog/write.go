@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"holdout/ingest/internal/logcore"
+	"holdout/internal/logcore"
 	"holdout/internal/workspace"
 	"holdout/schemas"
 )

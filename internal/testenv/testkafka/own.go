@@ -104,12 +104,6 @@ func (b *Broker) Stop() {
 	}
 }
 
-// Restart is Stop and Start.
-func (b *Broker) Restart() {
-	b.Stop()
-	b.Start()
-}
-
 func freePort(t testing.TB) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {

@@ -76,3 +76,11 @@ func Flatten(chunks iter.Seq2[Chunk, error]) iter.Seq2[*schemas.Event, error] {
 		}
 	}
 }
+
+// Binding says which of a Kafka cluster's logs is meant.
+type Binding interface {
+	// Prefix may give "" for a log that has no topics yet, unless they are about to be made.
+	Prefix(making bool) (string, error)
+	// Found is told the identity of the log that was found, or "" if it is empty. Its error stops the call.
+	Found(prefix, id string) error
+}
