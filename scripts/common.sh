@@ -32,7 +32,7 @@ find_shared() {
 
 # summarise_tests FILE shows the failures and the gist of what `go test -v` wrote there.
 summarise_tests() {
-  grep -aEv '^ *(=== (RUN|PAUSE|CONT)|--- PASS)' "$1" | grep -aE -B40 -A10 -e '--- FAIL|^FAIL|^panic:' | tail -n 1500 || true
+  grep -aEv '^ *(=== (RUN|PAUSE|CONT)|--- PASS)' "$1" | grep -aE -B40 -A10 -e '--- FAIL|^FAIL|^panic:|^ *FAIL: ' | tail -n 1500 || true
   grep -aE '^(ok|FAIL)\s' "$1" || true
   echo "The slowest:"
   sed -nE 's/^--- PASS: (.*) \((.*)s\)$/\2 s\t\1/p' "$1" | sort -rn | sed -n 1,10p
