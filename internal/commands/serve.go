@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"runtime"
 	"time"
 
 	"holdout/internal/front"
@@ -99,6 +100,7 @@ func (e Env) Serve(ctx context.Context, options ServeOptions, ready func(*Servin
 	if err := ready(serving); err != nil {
 		return err
 	}
+	defer runtime.KeepAlive(make([]byte, ballast))
 	select {
 	case <-ctx.Done():
 	case err = <-server.Failed:
@@ -107,6 +109,10 @@ func (e Env) Serve(ctx context.Context, options ServeOptions, ready func(*Servin
 	}
 	return err
 }
+
+// ballast is memory that is counted but never touched. The records are in mapped files, so without it the heap is
+// so small that the collector would run every few hundred calls.
+const ballast = 16 << 20
 
 func (e Env) listenMCP(address string, model *schemas.Model, served *front.Front, target toolset.Target) (*front.Server, error) {
 	tools, err := toolset.New(model)

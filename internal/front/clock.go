@@ -1,6 +1,9 @@
 package front
 
-import "time"
+import (
+	"net/http"
+	"time"
+)
 
 // clock is a copy's time: it runs from the copy's moment, in ticks, until it is held.
 type clock struct {
@@ -19,4 +22,17 @@ func (c *clock) now() time.Time {
 		return *c.held
 	}
 	return c.moment.Add(time.Since(c.started).Truncate(c.tick))
+}
+
+// dates keeps the last Date header, which the calls of one second share.
+type dates struct {
+	second int64
+	text   string
+}
+
+func (d *dates) format(t time.Time) string {
+	if d.text == "" || d.second != t.Unix() {
+		d.second, d.text = t.Unix(), t.Format(http.TimeFormat)
+	}
+	return d.text
 }

@@ -42,7 +42,7 @@ func (f *Front) answers(route string, status int) bool {
 
 // plain takes our wording out of an error. The standard API's errors are part of its definition, and stay.
 func (f *Front) plain(own *schemas.Response, uncovered bool) schemas.Response {
-	if isStandard(f.model) && (!uncovered || !f.options.Discreet) {
+	if f.standard && (!uncovered || !f.options.Discreet) {
 		return *own
 	}
 	response := failure(own.Status, http.StatusText(own.Status))

@@ -48,15 +48,18 @@ type Options struct {
 
 // Front answers HTTP requests from a copy.
 type Front struct {
-	model   *schemas.Model
-	key     *secret.Key
-	options Options
-	times   *shift.Calls
+	model *schemas.Model
+	// standard means that the model has the standard API, and no recorded one.
+	standard bool
+	key      *secret.Key
+	options  Options
+	times    *shift.Calls
 
 	// mu keeps the journal in the order in which the copy took the calls, and makes a reset whole.
 	mu      sync.Mutex
 	engine  Engine
 	clock   clock
+	dates   dates
 	journal journal.Journal
 	// tokens has, for the hash of each minted token, the recorded credential that it stands for.
 	tokens  map[string]string
@@ -69,11 +72,11 @@ type Front struct {
 func New(model *schemas.Model, engine Engine, key *secret.Key, moment time.Time, options Options) *Front {
 	// A recorded API shows times in its own format. The standard API shows what it is given.
 	tick := time.Microsecond
-	if isStandard(model) {
+	if !model.Recorded() {
 		tick = time.Second
 	}
 	f := &Front{
-		model: model, key: key, options: options, times: options.Shift.Calls(model),
+		model: model, standard: !model.Recorded(), key: key, options: options, times: options.Shift.Calls(model),
 		engine: engine, clock: clock{moment: moment.UTC(), tick: tick}, tokens: map[string]string{}, veil: veil{key, map[string]string{}},
 	}
 	f.restart()
@@ -100,7 +103,7 @@ func (f *Front) Now() time.Time {
 	return f.clock.now().Add(f.options.Shift.By())
 }
 
-func isStandard(model *schemas.Model) bool { return !model.Recorded() }
+func (f *Front) date() string { return f.Now().Format(http.TimeFormat) }
 
 // Mint makes a token that stands for a caller, or with nil for nobody, as long as this Front lasts.
 func (f *Front) Mint(caller *schemas.Caller) string {
@@ -119,25 +122,31 @@ func (f *Front) Mint(caller *schemas.Caller) string {
 func (f *Front) Outcome() ([]schemas.Action, []schemas.Change) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return slices.AppendSeq(slices.Grow([]schemas.Action(nil), f.journal.Len()), f.journal.After(0)), f.engine.Changes()
+	var calls []schemas.Action
+	var unpacking sync.WaitGroup
+	unpacking.Go(func() { calls = slices.AppendSeq(slices.Grow(calls, f.journal.Len()), f.journal.After(0)) })
+	changes := f.engine.Changes()
+	unpacking.Wait()
+	return calls, changes
 }
 
 func (f *Front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	arrived := time.Now()
 	request, own := f.parse(w, r)
-	if own == nil && isStandard(f.model) && request.Method == http.MethodGet && request.Path == documentPath {
+	if own == nil && f.standard && request.Method == http.MethodGet && request.Path == documentPath {
 		document := describe(f.model, request.Origin)
 		own = &document
 	}
 	f.times.Request(&request)
-	response, takes := f.call(&request, own)
+	response, date, takes := f.call(&request, own)
 	if takes > 0 {
 		select {
 		case <-time.After(takes - time.Since(arrived)):
 		case <-r.Context().Done():
 		}
+		date = f.date()
 	}
-	w.Header().Set("Date", f.Now().Format(http.TimeFormat))
+	w.Header()["Date"] = []string{date}
 	send(w, &response)
 }
 
@@ -177,8 +186,8 @@ func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 }
 
 // call asks the copy, unless the front has its own answer, and writes the journal. It gives the answer as
-// the client is to see it, and how long the real system might take over it.
-func (f *Front) call(request *schemas.Request, own *schemas.Response) (response schemas.Response, takes time.Duration) {
+// the client is to see it, its date, and how long the real system might take over it.
+func (f *Front) call(request *schemas.Request, own *schemas.Response) (response schemas.Response, date string, takes time.Duration) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	now := f.clock.now()
@@ -206,11 +215,11 @@ func (f *Front) call(request *schemas.Request, own *schemas.Response) (response 
 	}
 	f.record(request, &result, now)
 	response = result.Response
-	if f.times.Response(&response); f.options.Discreet && !isStandard(f.model) {
+	if f.times.Response(&response); f.options.Discreet && !f.standard {
 		f.veil.cover(&response)
 	}
 	response.Headers = override(response.Headers, limits)
-	return response, takes
+	return response, f.dates.format(now.Add(f.options.Shift.By())), takes
 }
 
 // identify gives a request the recorded credentials that its tokens stand for.

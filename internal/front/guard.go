@@ -27,14 +27,14 @@ func (f *Front) Require(token string, next http.Handler, refused func()) http.Ha
 func (f *Front) Deny(w http.ResponseWriter, status int) {
 	response := failure(status, http.StatusText(status))
 	response.Headers = override(f.constantHeaders(), response.Headers)
-	w.Header().Set("Date", f.Now().Format(http.TimeFormat))
+	w.Header().Set("Date", f.date())
 	send(w, &response)
 }
 
 // Dated gives another handler's answers the copy's date.
 func (f *Front) Dated(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Date", f.Now().Format(http.TimeFormat))
+		w.Header().Set("Date", f.date())
 		next.ServeHTTP(w, r)
 	})
 }

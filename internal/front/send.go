@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"holdout/schemas"
@@ -27,10 +28,11 @@ var bodies = sync.Pool{New: func() any { return new([]byte) }}
 const maxKeptBody = 1 << 20
 
 func send(w http.ResponseWriter, response *schemas.Response) {
-	w.Header()["Content-Type"] = nil // or net/http would guess one
+	headers := w.Header()
+	headers["Content-Type"] = nil // or net/http would guess one
 	for _, header := range response.Headers {
-		if !slices.Contains(ownHeaders, http.CanonicalHeaderKey(header.Name)) {
-			w.Header()[header.Name] = append(w.Header()[header.Name], header.Value) // in the recorded spelling
+		if !slices.ContainsFunc(ownHeaders, func(own string) bool { return len(own) == len(header.Name) && strings.EqualFold(own, header.Name) }) {
+			headers[header.Name] = append(headers[header.Name], header.Value) // in the recorded spelling
 		}
 	}
 	buffer := bodies.Get().(*[]byte)
@@ -42,7 +44,7 @@ func send(w http.ResponseWriter, response *schemas.Response) {
 		body = response.Body.AppendJSON(body)
 	}
 	if len(body) > 0 {
-		w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+		headers["Content-Length"] = []string{strconv.Itoa(len(body))}
 	}
 	w.WriteHeader(response.Status)
 	_, _ = w.Write(body) // a client that has left needs no answer

@@ -15,6 +15,9 @@ type overlay struct {
 	layers map[*lang.Entity]*layer
 	// listings has those of the entities that have been listed. Each is told of every write.
 	listings map[*lang.Entity]*listing
+	// found is the record that was last found in the base, by foundKey. A call asks for its record several times.
+	found    *baseRecord
+	foundKey value.V
 }
 
 func (o *overlay) layer(e *lang.Entity) *layer {
@@ -73,12 +76,22 @@ func (o *overlay) Record(e *lang.Entity, key value.V) lang.Record {
 func (o *overlay) resolve(e *lang.Entity, key value.V, version *entry) lang.Record {
 	switch {
 	case version == nil:
-		return o.base.Record(e, key)
+		return o.inBase(e, key)
 	case version.gone:
 		return nil
 	default:
 		return version
 	}
+}
+
+func (o *overlay) inBase(e *lang.Entity, key value.V) lang.Record {
+	if o.found != nil && o.found.entity == e && o.foundKey == key {
+		return o.found
+	}
+	r := o.base.Record(e, key)
+	o.found, _ = r.(*baseRecord)
+	o.foundKey = key
+	return r
 }
 
 // original gives the base's version of a record, or nil.
