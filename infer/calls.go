@@ -80,7 +80,6 @@ func (a *absorber) learn(event *schemas.Event) {
 			builder.Add(version)
 		}
 	}
-	a.state.Compact()
 }
 
 // closeExports deletes the records that the full exports of the moment lack.

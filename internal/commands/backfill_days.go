@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -176,6 +177,7 @@ func (b *backfill) runTasks(ctx context.Context, name string, list []dayTask) ([
 			return days, err
 		}
 	}
+	defer debug.SetGCPercent(debug.SetGCPercent(400)) // a replay keeps next to nothing of what it allocates
 	bar := progress.NewLong(b.Stderr, "Replaying the days", total)
 	defer bar.Done()
 	results, err := tasks.Do(ctx, b.w.Path(site.BackfillDir, checksDir, name), list, bar.Add)

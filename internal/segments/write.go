@@ -7,6 +7,7 @@ import (
 	"hash/crc32"
 	"maps"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -30,6 +31,9 @@ type Reader struct {
 	Every int
 	// Stored is told of each segment of this Reader's, once it is stored.
 	Stored func(events int)
+
+	// spare has emptied segments, whose memory takes long to grow.
+	spare sync.Pool
 }
 
 // Read stores what the plan lacks of one partition, and calls commit with the end of each durable segment.
@@ -50,10 +54,14 @@ var errOvertaken = errors.New("another worker has stored the same segment")
 
 // scan fills one segment while the one before it is stored. It stops early, with no error, if it is overtaken.
 func (r *Reader) scan(ctx context.Context, plan *Plan, span logcore.Span, commit func(next int64) error) (err error) {
-	open, closed, from := newSegment(plan), newSegment(plan), span.From
+	open, closed, from := r.segment(plan), r.segment(plan), span.From
 	var storing errgroup.Group
 	defer func() {
-		if err = cmp.Or(storing.Wait(), err); errors.Is(err, errOvertaken) {
+		switch err = cmp.Or(storing.Wait(), err); {
+		case err == nil && open.events == 0:
+			r.spare.Put(open)
+			r.spare.Put(closed)
+		case errors.Is(err, errOvertaken):
 			err = nil
 		}
 	}()
@@ -99,6 +107,7 @@ func (r *Reader) store(s *segment, path string, to int64, commit func(next int64
 
 // segment is one that is still being filled.
 type segment struct {
+	plan     string
 	hasCalls bool
 	whole    []schemas.Event
 	drafts   map[string]*table.Draft
@@ -106,8 +115,11 @@ type segment struct {
 	filled   bool
 }
 
-func newSegment(plan *Plan) *segment {
-	return &segment{hasCalls: plan.HasCalls(), drafts: map[string]*table.Draft{}}
+func (r *Reader) segment(plan *Plan) *segment {
+	if s, ok := r.spare.Get().(*segment); ok && s.plan == plan.ID {
+		return s
+	}
+	return &segment{plan: plan.ID, hasCalls: plan.HasCalls(), drafts: map[string]*table.Draft{}}
 }
 
 func (s *segment) add(events []schemas.Event) {

@@ -138,6 +138,3 @@ func (c *Copy) Write(entity string, key, fields, actor value.V, now time.Time) R
 	}
 	return x.finish(stop)
 }
-
-// Compact does nothing: a copy forgets replaced versions by itself.
-func (c *Copy) Compact() {}

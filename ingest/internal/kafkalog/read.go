@@ -70,6 +70,8 @@ type decoder struct {
 	unpacker  locallog.Unpacker
 	held      []byte
 	heldAt    []int64
+	// allCommitted spares each message a search.
+	allCommitted bool
 }
 
 func (r *reader) runs(ctx context.Context, span logcore.Span) iter.Seq2[run, error] {
@@ -104,12 +106,14 @@ func (r *reader) decodeBatch(partition int, batch *broker.Batch) (run, error) {
 		return out, err
 	}
 	committed, found, inPieces := r.committed.within(partition, batch.From, batch.Next), int64(0), false
+	due := committed.count(partition, batch.From, batch.Next)
+	all := due == batch.Next-batch.From
 	for i := range messages {
-		if m := &messages[i]; isOwn(m.Value) && committed.has(partition, m.Offset) {
+		if m := &messages[i]; isOwn(m.Value) && (all || committed.has(partition, m.Offset)) {
 			found, inPieces = found+1, inPieces || m.Value[len(magic)] != whole
 		}
 	}
-	if found != committed.count(partition, batch.From, batch.Next) {
+	if found != due {
 		return out, damaged("events are missing from offsets %d to %d of partition %d of the topic %s, which was compacted or made anew",
 			batch.From, batch.Next-1, partition, r.events())
 	}
@@ -118,7 +122,7 @@ func (r *reader) decodeBatch(partition int, batch *broker.Batch) (run, error) {
 		return out, nil
 	}
 	out.Events, out.places = slices.Grow(memory.Events, len(messages)), make([]int64, 0, len(messages))
-	d := decoder{reader: r, partition: partition, unpacker: locallog.In(memory)}
+	d := decoder{reader: r, partition: partition, unpacker: locallog.In(memory), allCommitted: all}
 	err = d.decode(&out, messages)
 	memory.Events, out.Chunk = out.Events, out.Borrowing(memory)
 	return out, err
@@ -141,7 +145,7 @@ func (d *decoder) decode(out *run, messages []broker.Message) error {
 		case len(d.hidden) > 0 && d.hidden.has(d.partition, m.Offset):
 		case !isOwn(m.Value):
 			err = d.decodeOpen(out, m)
-		case d.committed.has(d.partition, m.Offset):
+		case d.allCommitted || d.committed.has(d.partition, m.Offset):
 			err = d.decodeOwn(out, m)
 		}
 		if err != nil {

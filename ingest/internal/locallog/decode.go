@@ -90,6 +90,10 @@ func (d *decoder) byte() byte {
 }
 
 func (d *decoder) unsigned() uint64 {
+	if d.at < len(d.data) && d.data[d.at] < 0x80 {
+		d.at++
+		return uint64(d.data[d.at-1])
+	}
 	n, size := binary.Uvarint(d.data[d.at:])
 	if size <= 0 {
 		d.fail()
@@ -177,21 +181,26 @@ func (d *decoder) items(count uint64, before []value.V, depth int) []value.V {
 	}
 	items := d.spare[:n:n]
 	d.spare = d.spare[n:]
+	text, at := d.text, d.at // in registers, with the commonest tags spared a call
 	for i := range items {
 		tag := tagAbsent
-		if d.at < len(d.data) {
-			tag = int(d.data[d.at])
+		if at < len(text) {
+			tag = int(text[at])
 		}
-		switch end := d.at + 1 + tag - tagShortText; {
-		case tag >= tagShortText && end <= len(d.text): // the commonest, spared a call
-			items[i], d.at = value.Text(d.text[d.at+1:end]), end
+		switch end := at + 1 + tag - tagShortText; {
+		case tag >= tagShortText && end <= len(text):
+			items[i], at = value.Text(text[at+1:end]), end
 		case tag == tagSame && i < len(before):
-			items[i] = before[i]
-			d.at++
+			items[i], at = before[i], at+1
+		case tag == tagInt && at+1 < len(text) && text[at+1] < 0x80:
+			items[i], at = value.Int(int64(text[at+1]>>1)^-int64(text[at+1]&1)), at+2
 		default:
+			d.at = at
 			items[i] = d.value(nil, depth+1)
+			at = d.at
 		}
 	}
+	d.at = at
 	return items
 }
 

@@ -28,20 +28,26 @@ type Unpacker struct{ d decoder }
 // In makes an Unpacker that puts values in memory.
 func In(memory *Memory) Unpacker { return Unpacker{decoder{memory: memory, spare: memory.values}} }
 
+// noEvent comes before the first of a run.
+var noEvent schemas.Event
+
 // Append adds the events of a run, which keep data, so it must never change again. source gives nil for
 // a number whose events are to be left out.
 func (u *Unpacker) Append(events []schemas.Event, data []byte, source func(number int32) *schemas.Source) ([]schemas.Event, error) {
 	d := &u.d
 	d.data, d.text, d.at, d.failed, d.shapes = data, unsafe.String(unsafe.SliceData(data), len(data)), 0, false, d.shapes[:0]
-	var event, before schemas.Event
-	for ; d.at < len(data); before = event {
-		event = schemas.Event{Source: source(int32(d.unsigned()))}
+	before := &noEvent
+	for d.at < len(data) {
+		events = append(events, schemas.Event{})
+		event := &events[len(events)-1]
+		event.Source = source(int32(d.unsigned()))
 		copy(event.ID[:], d.take(idSize))
-		if d.event(&event, &before); d.failed {
-			return events, errMalformed
+		d.event(event, before)
+		if before = event; d.failed || event.Source == nil {
+			events, before = events[:len(events)-1], new(*event)
 		}
-		if event.Source != nil {
-			events = append(events, event)
+		if d.failed {
+			return events, errMalformed
 		}
 	}
 	return events, nil
@@ -55,8 +61,8 @@ type spelling struct {
 
 // names spares a run the cost of names that one of the last few runs had too.
 func (d *decoder) names() []string {
-	for _, known := range d.recent {
-		if len(known.data) > 0 && bytes.HasPrefix(d.data[d.at:], known.data) {
+	for i := range d.recent {
+		if known := &d.recent[i]; len(known.data) > 0 && bytes.HasPrefix(d.data[d.at:], known.data) {
 			d.at += len(known.data)
 			return known.names
 		}

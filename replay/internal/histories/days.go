@@ -80,12 +80,10 @@ func (d *Daily) Replay(ctx context.Context, from, to int, wanted map[int64]bool)
 				continue
 			}
 			if days[day] == nil {
-				report := newReport(r.Entity)
-				days[day] = &report
+				days[day] = newReport(r.Entity)
 			}
-			r.report = *days[day]
+			r.report = days[day]
 			r.version(first, row)
-			*days[day] = r.report
 		}
 	}
 	return days, nil

@@ -30,8 +30,11 @@ type run struct {
 	copy                  *twin.Copy
 	newborn               []sign
 	laid                  *layout
-	report                schemas.HistoryFidelity
+	report                *schemas.HistoryFidelity
 	mismatches, uncovered causes.Set
+	// The copy keeps nothing of the object that is written, so the next one takes its memory.
+	names []string
+	items []value.V
 }
 
 // Replay writes to the copy only the fields that people changed, and compares the rest.
@@ -39,7 +42,7 @@ func Replay(ctx context.Context, in Input) (schemas.HistoryFidelity, error) {
 	r := newRun(in, learnSigns(in))
 	for record := range in.Table.Records() {
 		if err := ctx.Err(); err != nil {
-			return r.report, err
+			return *r.report, err
 		}
 		from, to := in.Table.Versions(record)
 		for row := from; row < to; row++ {
@@ -49,7 +52,7 @@ func Replay(ctx context.Context, in Input) (schemas.HistoryFidelity, error) {
 		}
 	}
 	r.report.Mismatches, r.report.Uncovered = r.mismatches.List(), r.uncovered.List()
-	return r.report, nil
+	return *r.report, nil
 }
 
 func newRun(in Input, newborn []sign) *run {
@@ -68,8 +71,8 @@ func (r *run) version(first, row int) {
 	}
 }
 
-func newReport(e *schemas.Entity) schemas.HistoryFidelity {
-	report := schemas.HistoryFidelity{Entity: e.Name, Predicted: []schemas.FieldFidelity{}, Weak: []schemas.FieldFidelity{}, Echoed: []string{}}
+func newReport(e *schemas.Entity) *schemas.HistoryFidelity {
+	report := &schemas.HistoryFidelity{Entity: e.Name, Predicted: []schemas.FieldFidelity{}, Weak: []schemas.FieldFidelity{}, Echoed: []string{}}
 	for _, f := range e.Fields {
 		switch {
 		case !f.Stored():
@@ -90,9 +93,7 @@ func same(a, b value.V) bool { return a == b || a.IsNil() && b.IsNil() || a.Equa
 
 // write sends what people set between two versions. On a creation before and key are absent.
 func (r *run) write(row int, key, before, after value.V) (record value.V, uncovered string) {
-	var names []string
-	var items []value.V
-	l := r.layout()
+	names, items, l := r.names[:0], r.items[:0], r.layout()
 	for i := range l.columns {
 		c := &l.columns[i]
 		v := c.ofRow(after)
@@ -104,6 +105,7 @@ func (r *run) write(row int, key, before, after value.V) (record value.V, uncove
 		}
 		names, items = append(names, c.name), append(items, v)
 	}
+	r.names, r.items = names, items
 	now := value.Micros(r.Table.Order(row).Time).Time()
 	result := r.copy.Write(r.Entity.Name, key, value.Object(names, items), l.actor.ofRow(after), now)
 	if result.Response.Status >= 300 {

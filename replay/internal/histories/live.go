@@ -160,7 +160,7 @@ func (l *Live) check(first, row int) drift.Check {
 		check.Example = cause.Examples[0].Subject + ": " + cause.Cause
 	}
 	for _, cause := range r.mismatches.List() {
-		check.Wrong, _ = FieldsOf(&r.report, cause.Cause)
+		check.Wrong, _ = FieldsOf(r.report, cause.Cause)
 		check.Example = cause.Examples[0].Subject + ": " + cause.Examples[0].Detail
 	}
 	return check
