@@ -27,6 +27,9 @@ const MaxBody = 32 << 20
 
 // body parses and scrubs a message's body; raw says that it is kept as text.
 func (s *Scrubber) body(contentType string, data []byte, forms bool) (v value.V, raw bool) {
+	if len(data) == 0 {
+		return value.Absent(), false
+	}
 	media, parameters, _ := mime.ParseMediaType(contentType)
 	if data = bytes.TrimPrefix(toUTF8(parameters["charset"], data), []byte("\xef\xbb\xbf")); len(data) == 0 {
 		return value.Absent(), false

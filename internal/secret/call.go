@@ -4,7 +4,6 @@ import (
 	"errors"
 	"maps"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -62,23 +61,40 @@ func (k *Key) Request(r *http.Request, body []byte) (schemas.Request, error) {
 	return call.Request, nil
 }
 
-// This is laxer than net/url, which refuses stray percent signs that real servers accept.
-var urlParts = regexp.MustCompile(`(?s)^([a-zA-Z][\w+.-]*)://(?:([^/?#]*)@)?([^/?#]*)([^?#]*)(?:\?([^#]*))?`)
+// urlParts is the parts of a URL.
+type urlParts struct{ scheme, userInfo, host, path, query string }
+
+// splitURL is laxer than net/url, which refuses stray percent signs that real servers accept.
+func splitURL(url string) (a urlParts, ok bool) {
+	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	a.scheme, url, ok = strings.Cut(url, "://")
+	url, _, _ = strings.Cut(url, "#")
+	a.host, a.query, _ = strings.Cut(url, "?")
+	if at := strings.IndexByte(a.host, '/'); at >= 0 {
+		a.host, a.path = a.host[:at], a.host[at:]
+	}
+	if at := strings.LastIndexByte(a.host, '@'); at >= 0 {
+		a.userInfo, a.host = a.host[:at], a.host[at+1:]
+	}
+	return a, ok && a.scheme != "" && strings.Contains(letters, a.scheme[:1]) && strings.TrimLeft(a.scheme, letters+"0123456789_+.-") == ""
+}
+
+var usualPorts = map[string]string{"http": ":80", "https": ":443"}
 
 // Call parses and scrubs an exchange.
 func (s *Scrubber) Call(x *Exchange) (*schemas.Call, error) {
-	parts := urlParts.FindStringSubmatch(x.URL)
-	if parts == nil || x.Method == "" {
+	a, ok := splitURL(x.URL)
+	if !ok || x.Method == "" {
 		return nil, errors.New("the request has no method or no absolute URL")
 	}
-	scheme, userInfo, host, path, query := strings.ToLower(parts[1]), parts[2], strings.ToLower(parts[3]), parts[4], parts[5]
+	scheme, userInfo, host, path, query := strings.ToLower(a.scheme), a.userInfo, strings.ToLower(a.host), a.path, a.query
 	if path == "" {
 		path = "/"
 	}
 	var found credentials
 	request := schemas.Request{
 		Method:  strings.ToUpper(x.Method),
-		Origin:  scheme + "://" + strings.TrimSuffix(host, map[string]string{"http": ":80", "https": ":443"}[scheme]),
+		Origin:  scheme + "://" + strings.TrimSuffix(host, usualPorts[scheme]),
 		Path:    s.Text(path),
 		Headers: s.headers(x.RequestHeaders, &found),
 		Query:   s.query(query, &found),
