@@ -4,7 +4,7 @@ learned:
   sources: 3
   events: 59
   held_out: 20
-  build: '258075e6e13e2e86'
+  build: ffb5233260444683
 entities:
   - name: contact
     key: [id]
