@@ -8,7 +8,7 @@ set -euo pipefail
 [[ $* == '' || $* == --twice ]] || die "usage: check-install.sh [--twice]"
 
 scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
+trap 'wait; rm -rf "$scratch"' EXIT
 commit=$(git -C "$root" rev-parse HEAD)
 python=$(python3 -c 'import sys; print(sys.executable)')
 
