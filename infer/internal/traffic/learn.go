@@ -77,12 +77,13 @@ func Learn(events []*schemas.Event) (*schemas.Model, error) {
 
 // collectCalls keeps the calls that tell of the system's logic, which those turned away by load do not.
 func (l *learner) collectCalls() {
-	seen := map[string]int{}
+	seen, bodies := map[string]int{}, newPool()
 	for at, event := range l.events {
 		if at > 0 && l.events[at-1].Source.Kind == schemas.SourceExport && event.Source.Kind != schemas.SourceExport {
 			l.exportEnds = append(l.exportEnds, at)
 		}
 		if event.Call != nil && !transient(event.Call.Response.Status) {
+			event.Call.Response.Body = bodies.share(event.Call.Response.Body)
 			c := &call{Call: event.Call, at: at, start: event.Time, query: twin.QueryObject(event.Call.Request.Query)}
 			l.calls = append(l.calls, c)
 			if seen[c.Request.Origin]++; seen[c.Request.Origin] == 1 {
