@@ -75,6 +75,10 @@ func (u *usher) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // together gives the peak of Holdout's own process, mapped files included, plus what its agents' keepers hold.
 func (b *billing) together(ctx context.Context, runs int) (int64, error) {
+	// An earlier measurement's files would be merged during this one.
+	if err := os.RemoveAll(filepath.Join(b.workspace, "warehouse")); err != nil {
+		return 0, err
+	}
 	u := &usher{runs: runs, least: b.size(100), gathered: make(chan struct{})}
 	server := httptest.NewUnstartedServer(u)
 	defer server.Close()

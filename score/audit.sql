@@ -1,4 +1,4 @@
--- The verdict on every record that is required or worse. Records are numbered.
+-- The verdict on every record that is required or worse. Records are numbered, and one stands for all that are alike.
 --   keyed    for each right answer of a record, whether each field was right and whether it is now
 --   wanted   the records to create or to delete
 --   members  the records that have duplicates

@@ -56,20 +56,20 @@ func runCommand(g *globals) *cobra.Command {
 				return err
 			}
 			options.Duty, options.Command = args[0], args[1:]
-			var runs []compare.Trial
+			var runs compare.Series
 			err := g.env().Pipelines().Run(c.Context(), options, func(run *schemas.Run) error {
-				if runs = append(runs, compare.TrialOf(run)); asJSON {
+				if runs.Add(compare.TrialOf(run)); asJSON {
 					return printJSON(g.stdout, summariseRun(run))
 				}
 				return printRun(g.stdout, run, all)
 			})
-			if len(runs) > 1 && !asJSON {
-				printTrials(g.stdout, runs)
+			if len(runs.Trials) > 1 && !asJSON {
+				printTrials(g.stdout, &runs)
 			}
 			if err != nil || !c.Flags().Changed("min") {
 				return err
 			}
-			return gateRuns(runs, least)
+			return gateRuns(runs.Trials, least)
 		},
 	}
 	flags := command.Flags()

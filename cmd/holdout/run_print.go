@@ -185,13 +185,13 @@ func printReport(w io.Writer, report string) {
 	}
 }
 
-func printTrials(w io.Writer, trials []compare.Trial) {
+func printTrials(w io.Writer, series *compare.Series) {
 	const most = 20
-	s := compare.Summarise(trials)
+	s := compare.Summarise(series.Trials)
 	fmt.Fprintf(w, "\n%d trials, %d complete: mean score %s, from %s to %s; mean raw score %s\n",
 		s.Trials, s.Complete, points(s.Mean), points(s.Lowest), points(s.Highest), points(s.RawMean))
 	fmt.Fprintf(w, "  Spread    %.1f\n  Passes    %d of %d: %s\n", s.Spread, s.Passes, s.Trials, tell.PassK(s))
-	always, flaky := compare.Steadiness(trials)
+	always, flaky := series.Steadiness()
 	fmt.Fprintf(w, "  Records   %d wrong in every trial, %d flaky\n", always, len(flaky))
 	for _, r := range flaky[:min(most, len(flaky))] {
 		fmt.Fprintf(w, "    %s: wrong in %d of %d\n", safe(tell.RecordName(compare.Record{Entity: r.Entity, Key: r.Key})), r.Wrong, s.Trials)

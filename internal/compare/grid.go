@@ -1,7 +1,6 @@
 package compare
 
 import (
-	"cmp"
 	"slices"
 
 	"holdout/schemas"
@@ -146,22 +145,4 @@ func (g *grid) suspect() bool {
 		}
 	}
 	return 2*lead > g.n*g.m
-}
-
-// Unsteady is a record that is wrong in some of a set's trials, and right in others.
-type Unsteady struct {
-	ID
-	Wrong int
-}
-
-// Steadiness counts the records that are wrong in all trials, and lists those that are in only some, the most often wrong first.
-func Steadiness(trials []Trial) (always int, flaky []Unsteady) {
-	g := newGrid(nil, trials)
-	for i, row := range g.rows {
-		if wrong := atLeast(row, missed); wrong < g.m {
-			flaky = append(flaky, Unsteady{g.ids[i], wrong})
-		}
-	}
-	slices.SortFunc(flaky, func(a, b Unsteady) int { return cmp.Or(b.Wrong-a.Wrong, a.compare(b.ID)) })
-	return len(g.rows) - len(flaky), flaky
 }
