@@ -24,6 +24,10 @@ const (
 	soakClients = 8
 	// leak is how much more a server may hold after its last reset than after its first.
 	leak = 8 << 20
+	// mostPerCall is the growth that the journal may account for, with the collector's headroom.
+	mostPerCall = 200
+	// leastCalls makes every load long enough for a reset to give its memory back.
+	leastCalls = 12_000
 )
 
 // soak is one server under the mixed load.
@@ -59,6 +63,7 @@ func benchSoak(ctx context.Context, l *lab) ([]row, error) {
 	}
 	work := fmt.Sprintf("Mixed load on %s records for %s s", count(len(d.tickets)), count(l.soak.Seconds()))
 	peak := slices.MaxFunc(plain.samples, func(a, b memorySample) int { return cmp.Compare(a.bytes, b.bytes) })
+	growth := slope(plain.samples[len(plain.samples)/2:])
 	return []row{
 		{
 			Work: work, Ours: count(plain.calls.Load()) + " calls, no wrong answer", Reach: "no error", Holds: true,
@@ -67,9 +72,10 @@ func benchSoak(ctx context.Context, l *lab) ([]row, error) {
 		{Work: "The same with Go's race detector", Ours: count(watched.calls.Load()) + " calls, no wrong answer, no race", Reach: "no race", Holds: true},
 		{
 			Work: "Memory under that load",
-			Ours: fmt.Sprintf("%s before, %s at most (%.0f bytes more a call), %s after a reset",
-				mebibytes(plain.rested), mebibytes(peak.bytes), slope(plain.samples[len(plain.samples)/5:]), mebibytes(plain.restedAgain)),
-			Reach: "a reset gives back what the journal took", Holds: plain.restedAgain <= plain.rested+leak,
+			Ours: fmt.Sprintf("%s before, %s at most (in the later half %.0f bytes more a call), %s after a reset",
+				mebibytes(plain.rested), mebibytes(peak.bytes), growth, mebibytes(plain.restedAgain)),
+			Reach: fmt.Sprintf("under %d bytes a call, which a reset gives back", mostPerCall),
+			Holds: growth < mostPerCall && plain.restedAgain <= plain.rested+leak,
 		},
 	}, nil
 }
@@ -91,7 +97,7 @@ func (s *soak) run(ctx context.Context, binary, workspace string, length time.Du
 	}
 	defer func() { err = errors.Join(err, s.server.stop()) }()
 	// The short load builds the indexes, which stay.
-	if s.rested, err = s.loadAndRest(ctx, min(length, 15*time.Second)); err != nil {
+	if s.rested, err = s.loadAndRest(ctx, 0); err != nil {
 		return err
 	}
 	s.restedAgain, err = s.loadAndRest(ctx, length)
@@ -150,7 +156,7 @@ func (s *soak) load(ctx context.Context, length time.Duration) error {
 	group, running := errgroup.WithContext(ctx)
 	repeat := func(step func(context.Context) error) {
 		group.Go(func() (err error) {
-			for err == nil && time.Now().Before(end) {
+			for err == nil && (time.Now().Before(end) || s.calls.Load() < leastCalls) {
 				err = step(running)
 			}
 			return err
