@@ -11,9 +11,6 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"holdout/internal/probe"
 	"holdout/internal/workspace"
@@ -38,11 +35,11 @@ func (l local) Purge(ctx context.Context, shows Shows) (changed int, err error) 
 		return 0, err
 	}
 	defer file.Close()
-	lock := flock.New(l.path + ".lock")
-	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+	release, err := workspace.Hold(ctx, l.path+".lock")
+	if err != nil {
 		return 0, err
 	}
-	defer lock.Close()
+	defer release()
 	err = workspace.WriteFile(l.path, func(out io.Writer) error {
 		for lines := bufio.NewReader(file); ; {
 			line, err := lines.ReadBytes('\n')
