@@ -1,22 +1,56 @@
 package table
 
 import (
+	"encoding/binary"
 	"hash/maphash"
+	"math/bits"
 	"unsafe"
 )
 
 // dictionary numbers words in the order in which they first appear. Unlike a map of strings it allocates
-// nothing for a word, and gives the collector nothing to scan. Its zero value is empty.
+// nothing for a word, gives the collector nothing to scan, and finds a short word without a call. Its zero
+// value is empty.
 type dictionary struct {
 	// Word n is data[ends[n]:ends[n+1]].
-	data []byte
-	ends []int64
-	// A slot holds the top half of a word's hash, and its number plus one.
-	slots []uint64
+	data  []byte
+	ends  []int64
+	slots []slot
+	// credit falls while roughCode looks in vain.
 	credit int
 }
 
+// slot holds all of a word of up to 16 bytes, and the hash of a longer one.
+type slot struct {
+	head, tail uint64
+	// size is the word's length plus one, and 0 in a free slot.
+	size uint32
+	code int32
+}
+
+const shortWord = 16
+
 var dictionarySeed = maphash.MakeSeed()
+
+func slotOf(word string) slot {
+	n, data := len(word), unsafe.Slice(unsafe.StringData(word), len(word))
+	s := slot{size: uint32(min(n, 1<<30) + 1)}
+	switch {
+	case n > shortWord:
+		s.head = maphash.String(dictionarySeed, word)
+	case n >= 8:
+		s.head, s.tail = binary.LittleEndian.Uint64(data), binary.LittleEndian.Uint64(data[n-8:])
+	case n >= 4:
+		s.head, s.tail = uint64(binary.LittleEndian.Uint32(data)), uint64(binary.LittleEndian.Uint32(data[n-4:]))
+	case n > 0:
+		s.head = uint64(data[0]) | uint64(data[n/2])<<8 | uint64(data[n-1])<<16
+	}
+	return s
+}
+
+func (s slot) hash() uint64 {
+	high, low := bits.Mul64(s.head^0xa0761d6478bd642f, s.tail^0xe7037ed1a0b428db+uint64(s.size))
+	return (high ^ low) * 0x9e3779b97f4a7c15 >> 32
+}
 
 func (d *dictionary) len() int { return max(0, len(d.ends)-1) }
 
@@ -27,8 +61,7 @@ func borrowed(data []byte) string { return unsafe.String(unsafe.SliceData(data),
 
 func (d *dictionary) reset() {
 	clear(d.slots)
-	d.credit = 0
-	d.data, d.ends = d.data[:0], d.ends[:min(1, len(d.ends))]
+	d.data, d.ends, d.credit = d.data[:0], append(d.ends[:0], 0), 0
 }
 
 // code adds the word if it is new.
@@ -36,27 +69,31 @@ func (d *dictionary) code(word string) int64 {
 	if 2*len(d.ends) >= len(d.slots) {
 		d.grow()
 	}
-	slot, hash := d.find(word)
-	if *slot == 0 {
-		*slot = hash<<32 | uint64(d.add(word)+1)
+	at, wanted := d.find(word)
+	if at.size == 0 {
+		*at = wanted
+		at.code = int32(d.add(word))
 	}
-	return int64(uint32(*slot)) - 1
+	return int64(at.code)
 }
 
 // Past roughWords words, a look-up costs more in misses of the cache than a repeat does in room.
-const roughWords = 1 << 10
+const roughWords = 1000
 
-// roughCode is code, but only a few words are sure to get the same number again.
+// roughCode is code, but only the first few words are sure to get the same number again.
 func (d *dictionary) roughCode(word string) int64 {
-	if d.len() < roughWords {
+	if len(d.ends) <= roughWords {
 		return d.code(word)
 	}
-	if d.credit > -roughWords { // looking has paid so far
-		if slot, _ := d.find(word); *slot != 0 {
+	if d.credit > -roughWords {
+		if at, _ := d.find(word); at.size != 0 {
 			d.credit += 4
-			return int64(uint32(*slot)) - 1
+			return int64(at.code)
 		}
 		d.credit--
+	}
+	if last := int64(len(d.ends) - 2); d.word(last) == word {
+		return last
 	}
 	return d.add(word)
 }
@@ -68,29 +105,30 @@ func (d *dictionary) add(word string) int64 {
 }
 
 // find gives the word's slot, or the free one where it belongs.
-func (d *dictionary) find(word string) (slot *uint64, hash uint64) {
-	hash, mask := maphash.String(dictionarySeed, word)>>32, uint64(len(d.slots)-1)
-	for at := hash & mask; ; at = (at + 1) & mask {
-		if slot = &d.slots[at]; *slot == 0 || *slot>>32 == hash && d.word(int64(uint32(*slot))-1) == word {
-			return slot, hash
+func (d *dictionary) find(word string) (at *slot, wanted slot) {
+	wanted, slots := slotOf(word), d.slots
+	for i := wanted.hash(); ; i++ {
+		at = &slots[i&uint64(len(slots)-1)]
+		if at.head == wanted.head && at.tail == wanted.tail && at.size == wanted.size && (len(word) <= shortWord || d.word(int64(at.code)) == word) || at.size == 0 {
+			return at, wanted
 		}
 	}
 }
 
 func (d *dictionary) grow() {
 	old := d.slots
-	if d.slots = make([]uint64, max(16, 2*len(old))); old == nil {
-		d.ends = []int64{0}
+	if d.slots = make([]slot, max(16, 2*len(old))); old == nil {
+		d.reset()
 	}
 	mask := uint64(len(d.slots) - 1)
-	for _, slot := range old {
-		if slot == 0 {
+	for _, s := range old {
+		if s.size == 0 {
 			continue
 		}
-		at := slot >> 32 & mask
-		for d.slots[at] != 0 {
+		at := s.hash() & mask
+		for d.slots[at].size != 0 {
 			at = (at + 1) & mask
 		}
-		d.slots[at] = slot
+		d.slots[at] = s
 	}
 }

@@ -64,9 +64,6 @@ type draftColumn struct {
 	tags    []uint8
 	numbers []int64
 	words   dictionary
-	// last is the latest word, which the next row often repeats. It is empty if there is none.
-	last     string
-	lastCode int64
 }
 
 // NewDraft starts a run whose records are told apart by the fields of key.
@@ -203,11 +200,7 @@ func (c *draftColumn) set(row int, v value.V) {
 		tag = tagNested
 	}
 	if tag >= tagNumber {
-		if word := v.String(); word != c.last || word == "" {
-			c.lastCode = c.words.roughCode(word)
-			c.last = c.words.word(c.lastCode)
-		}
-		number = c.lastCode
+		number = c.words.roughCode(v.String())
 	}
 	if len(c.tags) == row {
 		c.tags = append(c.tags, tag)

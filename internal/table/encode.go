@@ -265,12 +265,9 @@ func (c *mergedColumn) putDecimals(cells []cell) {
 // putWords numbers the spellings in the order in which they first appear.
 func (c *mergedColumn) putWords(cells []cell) {
 	codes := arrow.GetData[uint16](c.zeroed(2 * len(cells)))
-	if c.words.reset(); c.words.slots == nil {
-		c.words.grow()
-	}
+	c.words.reset()
 	var last cell
 	var code uint16
-	lastWord := ""
 	for row, at := range cells {
 		if at.tag <= tagNull {
 			continue
@@ -282,10 +279,10 @@ func (c *mergedColumn) putWords(cells []cell) {
 			} else {
 				word = spell(c.converted(at), c.kind)
 			}
-			if word != lastWord || word == "" {
+			if len(word) <= shortWord || c.words.len() == 0 || word != c.words.word(int64(code)) {
 				code = uint16(c.words.code(word))
 			}
-			last, lastWord = at, word
+			last = at
 		}
 		codes[row] = code
 	}
