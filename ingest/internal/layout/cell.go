@@ -35,6 +35,9 @@ type reader struct {
 // is; the evidence then changes the layout, and the file is read again.
 func (c *converter) read(r *reader, row *rows.Row, at int) {
 	raw, quoted := row.Cells[at], at < len(row.Quoted) && row.Quoted[at]
+	if r.isKey && r.kind != schemas.TypeInteger {
+		c.observeKey(r, raw, row.Line)
+	}
 	if c.plain && c.readQuickly(r, raw, quoted) {
 		return
 	}

@@ -57,18 +57,6 @@ var roundedID = regexp.MustCompile(`^\d\.\d{1,5}E\+0?[1-3]\d$`)
 // isWholeFloat knows 4.0, as data frames write a column of whole numbers that has gaps.
 func isWholeFloat(text string) bool { return len(text) < 20 && strings.HasSuffix(text, ".0") }
 
-// observeSerial notes a number outside the days from 1954 to 2091, as spreadsheets count them.
-func (s *stats) observeSerial(text string) {
-	if s.saw(sawNonSerial) {
-		return
-	}
-	if len(text) < 5 || text[0] < '2' || text[0] > '6' || len(text) > 5 && text[5] != '.' || strings.Contains(text[:5], ".") {
-		s.signs |= sawNonSerial
-	}
-}
-
-var dateLike = named(`date|time|\b(at|on|due|day)\b|(open|clos|issu|creat|updat|modifi|resolv|receiv)ed$`)
-
 // numeric reports whether all values are numbers, written in one way.
 func (s *stats) numeric() bool {
 	return s.values() > 0 && s.values() == s.counts[classInt]+s.counts[classDecimal]+s.counts[classStyled] && s.unlikeNumbers() == ""
@@ -173,7 +161,7 @@ func (l *Layout) numberWarning(name string, s *stats, c column) string {
 	case l.json:
 	case s.rounded.line > 0:
 		return fmt.Sprintf("has %q (line %d), as when a spreadsheet has rounded a long id; its other digits are lost", s.rounded.text, s.rounded.line)
-	case c.isNumber() && !s.saw(sawNonSerial) && s.counts[classStyled] == 0 && dateLike.fits(name):
+	case c.isNumber() && l.mayBeDays(name, s):
 		return "is read as numbers, which may be a spreadsheet's dates; if so, format them as dates and save again"
 	case s.counts[classStyled] == 0 || s.values() > s.counts[classInt]+s.counts[classDecimal]+s.counts[classStyled]:
 	case !s.numeric():

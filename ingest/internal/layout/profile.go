@@ -42,6 +42,7 @@ const (
 	sawSpaced
 	sawTwoSymbols
 	sawNonSerial // a number that a spreadsheet would not show as a date of our time
+	sawFarSerial // one that it would show as a date, but not of recent years
 	sawOpenDate
 	sawShortYear
 	sawZoneless
@@ -74,6 +75,8 @@ type stats struct {
 	openNumber witness // a number that each decimal mark reads differently
 	rounded    witness // a long number as a spreadsheet shortens it
 	symbol     rune
+
+	oddKey witness // a key that may look the same as another
 }
 
 func newStats() *stats { return &stats{latestDay: math.MinInt64, latestMonth: math.MinInt64} }
@@ -100,6 +103,7 @@ func (s *stats) merge(later *stats) {
 	s.latestDay, s.latestMonth = max(s.latestDay, later.latestDay), max(s.latestMonth, later.latestMonth)
 	s.firstText.note(later.firstText.line, later.firstText.text)
 	s.ambiguous.note(later.ambiguous.line, later.ambiguous.text)
+	s.oddKey.note(later.oddKey.line, later.oddKey.text)
 	s.rounded.note(later.rounded.line, later.rounded.text)
 	s.openNumber.note(later.openNumber.line, later.openNumber.text)
 	if s.symbol = cmp.Or(s.symbol, later.symbol); later.symbol != 0 && later.symbol != s.symbol {

@@ -11,7 +11,7 @@ import (
 
 // Warnings names the columns that may not have been read as the user expects.
 func (l *Layout) Warnings() []string {
-	warnings := slices.Concat(l.table.Notes, l.changedColumns(), l.daylightWarning())
+	warnings := slices.Concat(l.table.Notes, l.changedColumns(), l.daylightWarning(), l.keyWarnings())
 	for _, name := range l.profile.names {
 		if plain(name) == "id" && l.Source.Kind == schemas.SourceExport && l.Guessed["key"] != "" && l.Source.Key[0] != name && len(l.kin) == 0 {
 			warnings = append(warnings, fmt.Sprintf("column %q is not taken as the key, since records share it or lack it", name))
@@ -62,6 +62,8 @@ func (l *Layout) columnWarning(name string) string {
 		return fmt.Sprintf("was of type %s, and is text from now on because of %.40q (line %d)", l.earlier(name).Type, s.firstText.text, s.firstText.line)
 	case s.dayFirst > 0 && s.monthFirst > 0 && s.counts[classDate] > texts:
 		return "stays text: it mixes day-first and month-first dates"
+	case !l.json && texts == 0 && s.counts[classDate] > 0 && l.mayBeDays(name, s):
+		return "stays text: among its dates are numbers, which may be a spreadsheet's dates; if so, format them as dates and save again"
 	case l.json || texts == 0:
 		return ""
 	case !s.saw(sawProse):
