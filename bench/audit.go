@@ -14,8 +14,6 @@ import (
 	"time"
 )
 
-func init() { benchmarks = append(benchmarks, benchmark{"audit", benchAudit}) }
-
 // planSQL takes the state's file, the key's condition and a hundredth of the number of changes. It spreads the
 // changes over all tickets: most are right, and the rest are damage of each kind.
 const planSQL = `

@@ -12,8 +12,6 @@ import (
 	"net/http"
 )
 
-func init() { benchmarks = append(benchmarks, benchmark{"get", benchGet}) }
-
 // javaWarmRounds gives the JVM's compiler a minute at least.
 const javaWarmRounds = 6
 

@@ -19,8 +19,6 @@ import (
 	"holdout/internal/practice/crm"
 )
 
-func init() { benchmarks = append(benchmarks, benchmark{"infer", benchInfer}) }
-
 func benchInfer(ctx context.Context, l *lab) ([]row, error) {
 	few, many := l.size(3_000), l.size(30_000)
 	var workspaces [2]string

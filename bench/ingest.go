@@ -11,8 +11,6 @@ import (
 	"time"
 )
 
-func init() { benchmarks = append(benchmarks, benchmark{"ingest", benchIngest}) }
-
 func benchIngest(ctx context.Context, l *lab) ([]row, error) {
 	size := l.size(10_000_000)
 	h, err := l.ticketsByTime(size)

@@ -16,8 +16,6 @@ import (
 	"time"
 )
 
-func init() { benchmarks = append(benchmarks, benchmark{"kafka", benchKafka}) }
-
 // kcatSettings are its defaults, and a queue so long that it never pauses its fetches. The quicker counts.
 var kcatSettings = [][]string{nil, {"-X", "queued.min.messages=10000000", "-X", "queued.max.messages.kbytes=2097151"}}
 

@@ -21,9 +21,17 @@ type benchmark struct {
 	run  func(context.Context, *lab) ([]row, error)
 }
 
-var benchmarks []benchmark
+var benchmarks = []benchmark{
+	{"ingest", benchIngest}, {"kafka", benchKafka}, {"reset", benchReset}, {"start", benchStart}, {"get", benchGet},
+	{"page", benchPage}, {"audit", benchAudit}, {"infer", benchInfer}, {"parallel", benchParallel}, {"soak", benchSoak},
+}
 
-var order = []string{"ingest", "kafka", "reset", "start", "get", "page", "audit", "infer", "parallel", "soak"}
+func order() (names []string) {
+	for _, b := range benchmarks {
+		names = append(names, b.name)
+	}
+	return names
+}
 
 func main() {
 	var l lab
@@ -34,7 +42,7 @@ func main() {
 	flag.StringVar(&l.dir, "keep", "", "keep data and workspaces in this folder, and use them again")
 	write := flag.Bool("write", false, "store the figures in bench/results.json, docs/performance.md and README.md")
 	flag.Usage = func() {
-		fmt.Fprintf(os.Stderr, "Usage: bench/run [flags] [NAME...]\n\nNames: %v; by default all.\n\n", order)
+		fmt.Fprintf(os.Stderr, "Usage: bench/run [flags] [NAME...]\n\nNames: %v; by default all.\n\n", order())
 		flag.PrintDefaults()
 	}
 	flag.Parse()
@@ -83,15 +91,14 @@ func measure(ctx context.Context, l *lab, names []string, write bool) error {
 }
 
 func choose(names []string) ([]benchmark, error) {
-	slices.SortFunc(benchmarks, func(a, b benchmark) int { return slices.Index(order, a.name) - slices.Index(order, b.name) })
 	if len(names) == 0 {
 		return benchmarks, nil
 	}
 	var chosen []benchmark
 	for _, name := range names {
-		at := slices.IndexFunc(benchmarks, func(b benchmark) bool { return b.name == name })
+		at := slices.Index(order(), name)
 		if at < 0 {
-			return nil, fmt.Errorf("no benchmark is called %q; the names are %v, and flags go before them", name, order)
+			return nil, fmt.Errorf("no benchmark is called %q; the names are %v, and flags go before them", name, order())
 		}
 		chosen = append(chosen, benchmarks[at])
 	}

@@ -19,8 +19,6 @@ import (
 	"time"
 )
 
-func init() { benchmarks = append(benchmarks, benchmark{"page", benchPage}) }
-
 // pageQuery is a request for a page, in no API's words.
 type pageQuery struct {
 	filters       []filter

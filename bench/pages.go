@@ -34,7 +34,7 @@ func store(one result) error {
 		return err
 	}
 	all = append(slices.DeleteFunc(all, func(r result) bool { return r.Name == one.Name }), one)
-	slices.SortFunc(all, func(a, b result) int { return slices.Index(order, a.Name) - slices.Index(order, b.Name) })
+	slices.SortFunc(all, func(a, b result) int { return slices.Index(order(), a.Name) - slices.Index(order(), b.Name) })
 	data, err := json.MarshalIndent(all, "", "  ")
 	if err == nil {
 		err = os.WriteFile(resultsFile, append(data, '\n'), 0o644)

@@ -19,8 +19,6 @@ import (
 	"syscall"
 )
 
-func init() { benchmarks = append(benchmarks, benchmark{"parallel", benchParallel}) }
-
 func benchParallel(ctx context.Context, l *lab) ([]row, error) {
 	const runs = 64
 	b, err := l.billing(ctx)

@@ -17,8 +17,6 @@ import (
 	"holdout/schemas/value"
 )
 
-func init() { benchmarks = append(benchmarks, benchmark{"reset", benchReset}) }
-
 const (
 	writesBeforeReset = 1000
 	// resetRounds is how many times more often than usual these short times are taken.

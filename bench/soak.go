@@ -18,8 +18,6 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-func init() { benchmarks = append(benchmarks, benchmark{"soak", benchSoak}) }
-
 const (
 	soakClients = 8
 	// leak is how much more a server may hold after its last reset than after its first.

@@ -12,8 +12,6 @@ import (
 	"time"
 )
 
-func init() { benchmarks = append(benchmarks, benchmark{"start", benchStart}) }
-
 // An opening is an agent's first call, and the same question in SQL.
 type opening struct{ path, clauses string }
 
