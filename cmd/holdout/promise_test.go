@@ -98,9 +98,8 @@ func goAPI(t *testing.T) (lines []string) {
 			}
 		}
 	}
-	lines = slices.DeleteFunc(lines, wiring)
 	for _, line := range lines {
-		if strings.Contains(line, "internal/") {
+		if strings.Contains(line, "internal/") && !ofStage.MatchString(line) {
 			t.Error("a program outside the module can't use", line)
 		}
 	}
@@ -142,13 +141,8 @@ func describeType(named types.Type) (lines []string) {
 	return lines
 }
 
-var (
-	ofStage     = regexp.MustCompile(`^go holdout/(ingest|infer|replay)\.`)
-	ofIngestAPI = regexp.MustCompile(`^go holdout/ingest\.(Options|Report)\b`)
-)
-
-// wiring is what docs/go.md leaves out of the promise.
-func wiring(line string) bool { return ofStage.MatchString(line) && !ofIngestAPI.MatchString(line) }
+// ofStage is what the stages hand each other, which alone may name internal types.
+var ofStage = regexp.MustCompile(`^go holdout/(ingest|infer|replay)\.`)
 
 // typeText leaves out the names of parameters, which may change.
 func typeText(of types.Type) string {
