@@ -3,7 +3,7 @@ package schemas
 import (
 	"io"
 	"time"
-	_ "time/tzdata"
+	_ "time/tzdata" // zones must not depend on the machine
 )
 
 // IngestOptions say how to read files, as the flags of `holdout ingest` do.

@@ -24,7 +24,7 @@ const (
 	ExitFailure = 3
 )
 
-// ErrGate, wrapped or as it is, makes the exit code ExitGate.
+// ErrGate makes the exit code ExitGate, wrapped or as it is.
 var ErrGate = errors.New("a gate failed")
 
 // Interruptible gives a context that the first SIGINT or SIGTERM cancels. A second ends the process.

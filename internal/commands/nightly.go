@@ -122,7 +122,7 @@ func (n *night) prepareCopy(ctx context.Context) (err error) {
 	if err := n.shareAsConfigured(ctx, n.config); err != nil {
 		return err
 	}
-	n.warehouse, err = n.Env.Warehouse()
+	n.warehouse, err = n.Warehouse()
 	return err
 }
 

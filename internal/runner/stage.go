@@ -77,4 +77,5 @@ func beside(main http.Handler, path string, other http.Handler) http.Handler {
 	})
 }
 
+// MCPPath is where a copy's tools are served.
 const MCPPath = "/mcp"

@@ -89,7 +89,7 @@ func (s *search) place(c *column, placed map[*column]bool) {
 }
 
 func (s *search) report(c *column, kind, says string, support *schemas.Support) {
-	s.findings = append(s.findings, schemas.Finding{s.entity.Name, c.field.Name, kind, c.field.Role, says, support})
+	s.findings = append(s.findings, schemas.Finding{Entity: s.entity.Name, Field: c.field.Name, Kind: kind, Role: c.field.Role, Says: says, Support: support})
 }
 
 // support describes a rule that errs on some updates, where "nothing changes" errs on each of c's changes.

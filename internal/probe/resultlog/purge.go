@@ -43,11 +43,10 @@ func (l local) Purge(ctx context.Context, shows Shows) (changed int, err error) 
 	err = workspace.WriteFile(l.path, func(out io.Writer) error {
 		for lines := bufio.NewReader(file); ; {
 			line, err := lines.ReadBytes('\n')
-			if err != nil && !errors.Is(err, io.EOF) {
-				return err
-			}
-			if len(line) == 0 || err != nil { // nobody was told that a torn line was stored
+			if errors.Is(err, io.EOF) { // nobody was told that a torn line was stored
 				return nil
+			} else if err != nil {
+				return err
 			}
 			kept, err := purgeLine(line, shows)
 			if err != nil {

@@ -110,7 +110,8 @@ func (o Order) appendOwn(out []int32, set Set, size, from, to int) []int32 {
 	column := key.Cells.column
 	var group []int32
 	for step := 0; step < column.size && to > 0; step++ {
-		code, n := key.code(step), 0
+		var n int
+		code := key.code(step)
 		if members := column.rowsOf(code); column.isCommon(members) {
 			shared := slices.Clone(column.common[code])
 			shared.and(set)
