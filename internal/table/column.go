@@ -21,8 +21,10 @@ const (
 	maxKeptWords = 64 << 10
 )
 
-// wordsType holds text and JSON. A file has no more rows than the codes can tell apart.
-var wordsType = &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Uint16, ValueType: arrow.BinaryTypes.LargeString}
+// wordsType holds text and JSON. A file has no more rows than two bytes can tell apart.
+func wordsType(codes arrow.DataType) *arrow.DictionaryType {
+	return &arrow.DictionaryType{IndexType: codes, ValueType: arrow.BinaryTypes.LargeString}
+}
 
 // column reads an Arrow array as values, none of which points into the array.
 type column struct {
@@ -37,13 +39,16 @@ func (c *column) has(row int) bool { return c.valid == nil || bitutil.BitIsSet(c
 
 // words is a column of text, in its file.
 type words struct {
-	codes []uint16
+	codes integers
 	ends  []int64
 	data  []byte
 }
 
+func (w *words) code(row int) int { return int(uint16(w.codes.at(row))) }
+
 func (w *words) span(row int) (from, to int64) {
-	return w.ends[w.codes[row]], w.ends[int(w.codes[row])+1]
+	code := w.code(row)
+	return w.ends[code], w.ends[code+1]
 }
 
 // compare is strings.Compare with a row's text, which it doesn't copy.
@@ -67,23 +72,27 @@ func newColumn(field arrow.Field, values arrow.Array) column {
 	switch a := values.(type) {
 	case *array.Boolean:
 		c.get = func(row int) value.V { return value.Bool(a.Value(row)) }
-	case *array.Int64:
-		c.get = func(row int) value.V { return value.Int(a.Value(row)) }
+	case *array.Int8, *array.Int16, *array.Int32, *array.Int64:
+		numbers := integersOf(a)
+		c.get = func(row int) value.V { return value.Int(numbers.at(row)) }
+	case *array.Decimal32, *array.Decimal64:
+		numbers, scale := integersOf(a), field.Type.(arrow.DecimalType).GetScale()
+		c.get = func(row int) value.V { return unscaled(decimal128.FromI64(numbers.at(row)), scale) }
 	case *array.Timestamp:
 		c.get = func(row int) value.V { return value.Micros(int64(a.Value(row))) }
 	case *array.Decimal128:
 		scale := field.Type.(*arrow.Decimal128Type).Scale
 		c.get = func(row int) value.V { return unscaled(a.Value(row), scale) }
 	case *array.Dictionary:
-		codes, dictionary := a.Indices().(*array.Uint16).Uint16Values(), a.Dictionary().(*array.LargeString)
+		w, dictionary := &words{codes: integersOf(a.Indices())}, a.Dictionary().(*array.LargeString)
 		switch {
 		case dictionary.Len() == 0:
 		case schemas.TypeOf(field) == schemas.TypeJSON:
 			parsed := sync.OnceValue(func() []value.V { return parseAll(dictionary) })
-			c.get = func(row int) value.V { return parsed()[codes[row]] }
+			c.get = func(row int) value.V { return parsed()[w.code(row)] }
 		default:
-			c.words = &words{codes, dictionary.ValueOffsets(), dictionary.ValueBytes()}
-			c.get = c.words.reader()
+			w.ends, w.data = dictionary.ValueOffsets(), dictionary.ValueBytes()
+			c.words, c.get = w, w.reader()
 		}
 	}
 	return c

@@ -1,7 +1,9 @@
 package table
 
 import (
+	"bytes"
 	"errors"
+	"math"
 	"runtime"
 	"slices"
 	"sync"
@@ -57,11 +59,12 @@ func (c *mergedColumn) settle(exact bool) {
 	c.scale, _ = decimalScale(c.witnesses)
 }
 
-// encode gives the Arrow file of some rows.
-func (g *merger) encode(picks []pick) ([]byte, error) {
+// encode writes the Arrow file of some rows.
+func (g *merger) encode(file *bytes.Buffer, picks []pick) error {
 	fields := append(slices.Clone(metaFields), make([]arrow.Field, len(g.columns))...)
 	arrays, absent := make([]arrow.Array, len(fields)), make([][]byte, len(g.columns))
-	places := make([]place, len(picks))
+	g.places = slices.Grow(g.places[:0], len(picks))
+	places := g.places[:len(picks)]
 	for row := range picks {
 		p := &picks[row]
 		places[row] = place{p.run, p.row, p.op == schemas.RowPartial && !p.first, p.implied}
@@ -77,14 +80,17 @@ func (g *merger) encode(picks []pick) ([]byte, error) {
 	copy(arrays, g.meta(picks))
 	_ = group.Wait() // none fails
 	arrays[colAbsent] = absences(absent, len(picks))
-	schema := arrow.NewSchema(fields, describe(g.Entity, g.Key))
-	g.file.Reset()
-	writer, err := ipc.NewFileWriter(&g.file, ipc.WithSchema(schema))
-	if err != nil {
-		return nil, err
+	for i := range metaColumns {
+		fields[i].Type = arrays[i].DataType()
 	}
-	err = errors.Join(writer.Write(array.NewRecordBatch(schema, arrays, int64(len(picks)))), writer.Close())
-	return g.file.Bytes(), err
+	fields[colAbsent].Nullable = fields[colAbsent].Type == arrow.Null
+	schema := arrow.NewSchema(fields, describe(g.Entity, g.Key))
+	file.Reset()
+	writer, err := ipc.NewFileWriter(file, ipc.WithSchema(schema))
+	if err != nil {
+		return err
+	}
+	return errors.Join(writer.Write(array.NewRecordBatch(schema, arrays, int64(len(picks)))), writer.Close())
 }
 
 // place is what a column needs of a pick, in a third of its size.
@@ -98,8 +104,8 @@ func arrayOf(kind arrow.DataType, rows, nulls int, valid []byte, data ...[]byte)
 	if nulls > 0 {
 		buffers[0] = memory.NewBufferBytes(valid)
 	}
-	for _, bytes := range data {
-		buffers = append(buffers, memory.NewBufferBytes(bytes))
+	for _, part := range data {
+		buffers = append(buffers, memory.NewBufferBytes(part))
 	}
 	return array.MakeFromData(array.NewData(kind, rows, buffers, nil, nulls, 0))
 }
@@ -109,12 +115,14 @@ func bitmap(rows int) []byte { return make([]byte, (rows+7)/8) }
 // meta gives the columns before that of the absent fields.
 func (g *merger) meta(picks []pick) (arrays []arrow.Array) {
 	n := len(picks)
-	times, ranks, sources, positions, lines := make([]int64, n), make([]int8, n), make([]int32, n), make([]int64, n), make([]int64, n)
+	g.numbers = sized(g.numbers, colFirst*n)
+	column := func(i int) []int64 { return g.numbers[i*n : (i+1)*n] }
+	times, ranks, sources, positions, lines := column(colTime), column(colRank), column(colSource), column(colPosition), column(colLine)
 	first, deleted := bitmap(n), bitmap(n)
 	for row := range picks {
 		p := &picks[row]
-		times[row], ranks[row], sources[row], positions[row] = p.order.Time, p.order.Rank, p.order.Source, p.order.Position
-		if !p.implied {
+		times[row], ranks[row], sources[row], positions[row] = p.order.Time, int64(p.order.Rank), int64(p.order.Source), p.order.Position
+		if lines[row] = 0; !p.implied {
 			lines[row] = g.Runs[p.run].Lines.at(p.row)
 		}
 		if p.first {
@@ -124,13 +132,12 @@ func (g *merger) meta(picks []pick) (arrays []arrow.Array) {
 			bitutil.SetBit(deleted, row)
 		}
 	}
-	for i, data := range [colAbsent][]byte{
-		colTime: arrow.GetBytes(times), colRank: arrow.GetBytes(ranks), colSource: arrow.GetBytes(sources),
-		colPosition: arrow.GetBytes(positions), colLine: arrow.GetBytes(lines), colFirst: first, colDeleted: deleted,
-	} {
-		arrays = append(arrays, arrayOf(metaFields[i].Type, n, 0, nil, data))
+	arrays = append(arrays, arrayOf(metaFields[colTime].Type, n, 0, nil, arrow.GetBytes(times)))
+	for i := colRank; i <= colLine; i++ {
+		kind, data := narrowed(column(i))
+		arrays = append(arrays, arrayOf(kind, n, 0, nil, data))
 	}
-	return arrays
+	return append(arrays, arrayOf(metaFields[colFirst].Type, n, 0, nil, first), arrayOf(metaFields[colDeleted].Type, n, 0, nil, deleted))
 }
 
 // absences turns a bitmap for each column into one for each row.
@@ -141,9 +148,12 @@ func absences(absent [][]byte, rows int) arrow.Array {
 			gaps = append(gaps, column)
 		}
 	}
+	if gaps == nil {
+		return array.NewNull(rows)
+	}
 	var data []byte
 	ends, bits := make([]int32, rows+1), bitmap(len(absent))
-	for row := 0; row < rows && gaps != nil; row++ {
+	for row := range rows {
 		used := 0
 		for _, column := range gaps {
 			if bitutil.BitIsSet(absent[column], row) {
@@ -184,15 +194,19 @@ func (c *mergedColumn) encode(places []place) (field arrow.Field, values arrow.A
 	switch c.kind {
 	case schemas.TypeBoolean:
 		c.putBits(cells)
-	case schemas.TypeInteger, schemas.TypeTime:
+	case schemas.TypeInteger:
+		field.Type, c.data = narrowed(c.putNumbers(cells))
+	case schemas.TypeTime:
 		c.putNumbers(cells)
 	case schemas.TypeDecimal:
-		c.putDecimals(cells)
+		if !c.putSmallDecimals(cells, &field) {
+			c.putDecimals(cells)
+		}
 	default:
-		c.putWords(cells)
-		field.Type = wordsType
-		words := arrayOf(wordsType.ValueType, c.words.len(), 0, nil, arrow.GetBytes(c.words.ends), c.words.data)
-		return field, array.NewDictionaryArray(wordsType, arrayOf(wordsType.IndexType, rows, nulls, valid, c.data), words), absent
+		kind := wordsType(c.putWords(cells))
+		field.Type = kind
+		words := arrayOf(kind.ValueType, c.words.len(), 0, nil, arrow.GetBytes(c.words.ends), c.words.data)
+		return field, array.NewDictionaryArray(kind, arrayOf(kind.IndexType, rows, nulls, valid, c.data), words), absent
 	}
 	return field, arrayOf(field.Type, rows, nulls, valid, c.data), absent
 }
@@ -233,7 +247,7 @@ func (c *mergedColumn) putBits(cells []cell) {
 	}
 }
 
-func (c *mergedColumn) putNumbers(cells []cell) {
+func (c *mergedColumn) putNumbers(cells []cell) []int64 {
 	numbers := arrow.GetData[int64](c.zeroed(8 * len(cells)))
 	for row, at := range cells {
 		if at.tag == tagText {
@@ -242,16 +256,46 @@ func (c *mergedColumn) putNumbers(cells []cell) {
 			numbers[row] = at.number
 		}
 	}
+	return numbers
+}
+
+// digits gives a number as its digits and its places, if it is small.
+func (c *mergedColumn) digits(at cell) (digits int64, places int32, small bool) {
+	if at.tag == tagNumber {
+		return smallDecimal(c.from[at.run].word(at.number))
+	}
+	return at.number, 0, at.tag == tagInt
+}
+
+// putSmallDecimals gives the field a type of 9 or 18 digits, if that holds all the cells.
+func (c *mergedColumn) putSmallDecimals(cells []cell, field *arrow.Field) bool {
+	const most, bitsOfNineDigits = 1e18, 29
+	numbers := arrow.GetData[int64](c.zeroed(8 * len(cells)))
+	for row, at := range cells {
+		if at.tag <= tagNull {
+			continue
+		}
+		n, places, small := c.digits(at)
+		for ; small && places < c.scale; places++ {
+			n, small = 10*n, -most/10 < n && n < most/10
+		}
+		if numbers[row] = n; !small || n <= -most || n >= most {
+			return false
+		}
+	}
+	switch {
+	case c.scale <= 9 && significantBits(numbers) <= bitsOfNineDigits:
+		field.Type, c.data = &arrow.Decimal32Type{Precision: 9, Scale: c.scale}, squeezed(numbers, 4)
+	case c.scale <= 18:
+		field.Type = &arrow.Decimal64Type{Precision: 18, Scale: c.scale}
+	}
+	return c.scale <= 18
 }
 
 func (c *mergedColumn) putDecimals(cells []cell) {
 	numbers := arrow.GetData[decimal128.Num](c.zeroed(16 * len(cells)))
 	for row, at := range cells {
-		digits, places, small := at.number, int32(0), at.tag == tagInt
-		if at.tag == tagNumber {
-			digits, places, small = smallDecimal(c.from[at.run].word(at.number))
-		}
-		switch {
+		switch digits, places, small := c.digits(at); {
 		case small && places == c.scale:
 			numbers[row] = decimal128.FromI64(digits)
 		case small:
@@ -262,8 +306,8 @@ func (c *mergedColumn) putDecimals(cells []cell) {
 	}
 }
 
-// putWords numbers the spellings in the order in which they first appear.
-func (c *mergedColumn) putWords(cells []cell) {
+// putWords numbers the spellings in the order in which they first appear, and gives the type of those numbers.
+func (c *mergedColumn) putWords(cells []cell) arrow.DataType {
 	codes := arrow.GetData[uint16](c.zeroed(2 * len(cells)))
 	c.words.reset()
 	var last cell
@@ -286,4 +330,12 @@ func (c *mergedColumn) putWords(cells []cell) {
 		}
 		codes[row] = code
 	}
+	if c.words.len() > math.MaxInt8 {
+		return arrow.PrimitiveTypes.Uint16
+	}
+	for row, code := range codes {
+		c.data[row] = byte(code)
+	}
+	c.data = c.data[:len(codes)]
+	return arrow.PrimitiveTypes.Int8
 }

@@ -90,17 +90,16 @@ func Read(files []*mapped.File) (t *Table, err error) {
 			t, err = nil, fmt.Errorf("an Arrow file is damaged: %v", cause)
 		}
 	}()
-	var schema *arrow.Schema
 	for _, file := range files {
 		reader, err := ipc.NewMappedFileReader(file.Data)
 		if err != nil {
 			return nil, fmt.Errorf("not an Arrow file: %w", err)
 		}
+		part := newTable(reader.Schema())
 		if t == nil {
-			schema = reader.Schema()
-			t = newTable(schema)
+			t = part
 		}
-		if t == nil || reader.NumRecords() != 1 || !schema.Equal(reader.Schema()) || t.rows != len(t.shards)*shardRows {
+		if part == nil || reader.NumRecords() != 1 || !t.isLike(part) || t.rows != len(t.shards)*shardRows {
 			return nil, errForeign
 		}
 		batch, err := reader.RecordBatchAt(0)
@@ -138,17 +137,21 @@ func newTable(schema *arrow.Schema) *Table {
 	return t
 }
 
+func (t *Table) isLike(u *Table) bool {
+	return t.entity == u.entity && slices.Equal(t.key, u.key) && slices.Equal(t.names, u.names) && slices.Equal(t.types, u.types)
+}
+
 func (t *Table) add(file *mapped.File, batch arrow.RecordBatch) {
 	s := &shard{
 		file:      file,
 		times:     batch.Column(colTime).(*array.Timestamp).TimestampValues(),
-		ranks:     batch.Column(colRank).(*array.Int8).Int8Values(),
-		sources:   batch.Column(colSource).(*array.Int32).Int32Values(),
-		positions: batch.Column(colPosition).(*array.Int64).Int64Values(),
-		lines:     batch.Column(colLine).(*array.Int64).Int64Values(),
+		ranks:     integersOf(batch.Column(colRank)),
+		sources:   integersOf(batch.Column(colSource)),
+		positions: integersOf(batch.Column(colPosition)),
+		lines:     integersOf(batch.Column(colLine)),
 		deleted:   batch.Column(colDeleted).(*array.Boolean),
-		absent:    batch.Column(colAbsent).(*array.Binary),
 	}
+	s.absent, _ = batch.Column(colAbsent).(*array.Binary)
 	for i, field := range batch.Schema().Fields()[metaColumns:] {
 		s.columns = append(s.columns, newColumn(field, batch.Column(metaColumns+i)))
 	}
@@ -187,15 +190,24 @@ func isTable(schema *arrow.Schema, key []string) bool {
 	lacks := func(name string) bool {
 		return !slices.ContainsFunc(own, func(f arrow.Field) bool { return f.Name == name })
 	}
-	return slices.EqualFunc(fields[:metaColumns], metaFields, arrow.Field.Equal) &&
+	return slices.EqualFunc(fields[:metaColumns], metaFields, isMeta) &&
 		!slices.ContainsFunc(key, lacks) && !slices.ContainsFunc(own, func(f arrow.Field) bool { return !readable(f) })
 }
 
+func isMeta(field, widest arrow.Field) bool {
+	id, want := field.Type.ID(), widest.Type.ID()
+	return field.Name == widest.Name && (id == want || arrow.IsSignedInteger(id) && arrow.IsSignedInteger(want) || id == arrow.NULL && want == arrow.BINARY)
+}
+
 func readable(field arrow.Field) bool {
-	kind := schemas.TypeOf(field)
-	want := schemas.ArrowField(field.Name, kind, 0).Type
-	if kind == schemas.TypeText || kind == schemas.TypeJSON {
-		return arrow.TypeEqual(field.Type, wordsType)
+	switch kind, id := schemas.TypeOf(field), field.Type.ID(); kind {
+	case schemas.TypeText, schemas.TypeJSON:
+		return arrow.TypeEqual(field.Type, wordsType(arrow.PrimitiveTypes.Int8)) || arrow.TypeEqual(field.Type, wordsType(arrow.PrimitiveTypes.Uint16))
+	case schemas.TypeInteger:
+		return arrow.IsSignedInteger(id)
+	case schemas.TypeDecimal:
+		return id == arrow.DECIMAL32 || id == arrow.DECIMAL64 || id == arrow.DECIMAL128
+	default:
+		return id != arrow.STRING && id == schemas.ArrowField(field.Name, kind, 0).Type.ID()
 	}
-	return want.ID() != arrow.STRING && field.Type.ID() == want.ID()
 }

@@ -44,7 +44,10 @@ type merger struct {
 	// full has the place of each full export's deletions, in order.
 	full []schemas.Order
 	seen map[schemas.EventID]bool
-	file bytes.Buffer
+
+	// The next file reuses this memory.
+	places  []place
+	numbers []int64
 }
 
 // releaseShards is how often a merge gives back what it has mapped. Mapping it again is slow.
@@ -56,8 +59,10 @@ func (m Merge) Write(ctx context.Context, emit func(file []byte) error) error {
 	g := &merger{Merge: m, seen: map[schemas.EventID]bool{}}
 	defer runtime.KeepAlive(g)
 	g.plan()
-	// One shard is encoded while the next is picked.
-	var encoding errgroup.Group
+	// One shard is emitted while the next is encoded, and a third is picked.
+	var encoding, emitting errgroup.Group
+	defer func() { _ = emitting.Wait() }()
+	var files [2]bytes.Buffer
 	var picks, encoded, versions []pick
 	shards := 0
 	flush := func(n int) error {
@@ -71,12 +76,13 @@ func (m Merge) Write(ctx context.Context, emit func(file []byte) error) error {
 			g.release()
 		}
 		picks, encoded = append(encoded[:0], picks[n:]...), picks[:n]
+		file := &files[shards%2]
 		encoding.Go(func() error {
-			file, err := g.encode(encoded)
-			if err != nil {
+			if err := cmp.Or(g.encode(file, encoded), emitting.Wait()); err != nil {
 				return err
 			}
-			return emit(file)
+			emitting.Go(func() error { return emit(file.Bytes()) })
+			return nil
 		})
 		return nil
 	}
@@ -89,7 +95,7 @@ func (m Merge) Write(ctx context.Context, emit func(file []byte) error) error {
 			}
 		}
 	}
-	return cmp.Or(flush(len(picks)), encoding.Wait())
+	return cmp.Or(flush(len(picks)), encoding.Wait(), emitting.Wait())
 }
 
 func (g *merger) release() {

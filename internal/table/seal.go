@@ -165,7 +165,10 @@ func (s *sealing) survey(words *dictionary) (rows []int32) {
 			best.offer(traitHighest, row, n)
 		case tag >= tagNumber:
 			if renumbered[n] == 0 {
-				s.kept = append(s.kept, int32(n))
+				// A record's versions now lie together, and repeat most of their words.
+				if len(s.kept) == 0 || words.word(int64(s.kept[len(s.kept)-1])) != words.word(n) {
+					s.kept = append(s.kept, int32(n))
+				}
 				renumbered[n] = int32(len(s.kept))
 			}
 			if numbers[row] = int64(renumbered[n] - 1); tag == tagNumber || tag == tagText && !best[traitNoTime].found {

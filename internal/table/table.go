@@ -30,6 +30,7 @@ const (
 	metaColumns
 )
 
+// metaFields have their widest types.
 var metaFields = []arrow.Field{
 	{Name: "_holdout_time", Type: arrow.FixedWidthTypes.Timestamp_us},
 	{Name: "_holdout_rank", Type: arrow.PrimitiveTypes.Int8},
@@ -38,7 +39,7 @@ var metaFields = []arrow.Field{
 	{Name: "_holdout_line", Type: arrow.PrimitiveTypes.Int64},
 	{Name: "_holdout_first", Type: arrow.FixedWidthTypes.Boolean},
 	{Name: "_holdout_deleted", Type: arrow.FixedWidthTypes.Boolean},
-	// A bit for each field that is absent, since Arrow has only one kind of null.
+	// A bit for each field that is absent, since Arrow has only one kind of null. With none, its type is null.
 	{Name: "_holdout_absent", Type: arrow.BinaryTypes.Binary},
 }
 
@@ -65,14 +66,20 @@ type Table struct {
 
 // shard is one file. All its slices point into the file, so it must be kept alive while they are read.
 type shard struct {
-	file             *mapped.File
-	columns          []column
-	times            []arrow.Timestamp
-	ranks            []int8
-	sources          []int32
-	positions, lines []int64
-	first, deleted   *array.Boolean
-	absent           *array.Binary
+	file                             *mapped.File
+	columns                          []column
+	times                            []arrow.Timestamp
+	ranks, sources, positions, lines integers
+	first, deleted                   *array.Boolean
+	absent                           *array.Binary // or nil
+}
+
+func (s *shard) isAbsent(at, column int) bool {
+	if s.absent == nil {
+		return false
+	}
+	bits := s.absent.Value(at)
+	return column/8 < len(bits) && bitutil.BitIsSet(bits, column)
 }
 
 func (t *Table) locate(row int) (*shard, int) {
@@ -99,7 +106,7 @@ func (t *Table) Cell(row, column int) (v value.V) {
 	s, at := t.locate(row)
 	if c := &s.columns[column]; c.has(at) {
 		v = c.get(at)
-	} else if bits := s.absent.Value(at); column/8 >= len(bits) || bitutil.BitIsNotSet(bits, column) {
+	} else if !s.isAbsent(at, column) {
 		v = value.Null()
 	}
 	runtime.KeepAlive(s)
@@ -130,7 +137,7 @@ func (t *Table) Key(row int) value.V {
 // Order gives the place of the event that made a version.
 func (t *Table) Order(row int) schemas.Order {
 	s, at := t.locate(row)
-	order := schemas.Order{Time: int64(s.times[at]), Rank: s.ranks[at], Source: s.sources[at], Position: s.positions[at]}
+	order := schemas.Order{Time: int64(s.times[at]), Rank: int8(s.ranks.at(at)), Source: int32(s.sources.at(at)), Position: s.positions.at(at)}
 	runtime.KeepAlive(s)
 	return order
 }
@@ -139,7 +146,7 @@ func (t *Table) Order(row int) schemas.Order {
 func (t *Table) Line(row int) int64 {
 	s, at := t.locate(row)
 	defer runtime.KeepAlive(s)
-	return s.lines[at]
+	return s.lines.at(at)
 }
 
 // Deleted reports whether the version marks the record's deletion.

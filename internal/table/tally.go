@@ -57,7 +57,7 @@ func (c *column) tally(rows, counts []int32, yield func(value.V, int) bool) bool
 // code gives a number below shardRows that only rows with the same value have, or else -1.
 func (c *column) code(at int) int {
 	if c.words != nil {
-		return int(c.words.codes[at])
+		return c.words.code(at)
 	}
 	v := c.get(at)
 	if n, whole := v.Int(); whole && n >= 0 && n < shardRows {
