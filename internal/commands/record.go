@@ -55,7 +55,7 @@ func (e Env) Record(ctx context.Context, options RecordOptions) (*RecordReport, 
 	}
 	listener, err := front.Open(options.Listen)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("--listen: %w", err)
 	}
 	if listener.Addr().String() == proxy.Target() {
 		_ = listener.Close()
