@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"syscall"
 	"time"
@@ -44,7 +45,9 @@ func (l *lab) ingestBeside(ctx context.Context, h history) ([]row, error) {
 		if parquet, err = l.fresh("parquet"); err != nil {
 			return nil, err
 		}
-		syscall.Sync() // so that neither side waits for the other's writes
+		if err := h.ready(); err != nil {
+			return nil, err
+		}
 		peer, err := h.toParquet(ctx, parquet)
 		if err != nil {
 			return nil, err
@@ -52,7 +55,9 @@ func (l *lab) ingestBeside(ctx context.Context, h history) ([]row, error) {
 		if workspace, err = l.fresh("ingested"); err != nil {
 			return nil, err
 		}
-		syscall.Sync()
+		if err := h.ready(); err != nil {
+			return nil, err
+		}
 		ingest, err := timed(l.command(ctx, workspace, append([]string{"ingest"}, h.flags()...)...))
 		if err != nil {
 			return nil, err
@@ -82,6 +87,18 @@ func (l *lab) ingestBeside(ctx context.Context, h history) ([]row, error) {
 		Work: "Its peak memory", Ours: mebibytes(ourPeak), Peer: "DuckDB script", Theirs: mebibytes(theirPeak),
 		Ratio: digits(float64(ourPeak)/float64(theirPeak)) + " times its memory", Reach: "at most 2 GiB", Holds: ourPeak <= 2<<30,
 	}}, nil
+}
+
+// ready spares a side the wait for the other's writes, and for the file to come from the disk.
+func (h history) ready() error {
+	syscall.Sync()
+	file, err := os.Open(h.path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = io.Copy(io.Discard, file)
+	return err
 }
 
 // hasVersions reads what infer or backfill printed.
