@@ -1,5 +1,5 @@
 // Package infer turns a log into tables that hold all its events, and a model that has learned from the
-// earlier ones only. Other programs call pipelines.Env.Infer: the names here may change with any release.
+// earlier ones only. Other programs call pipelines.Env.Infer.
 package infer
 
 import (

@@ -1,5 +1,5 @@
 // Package ingest turns files into events, and keeps the log that holds them. Other programs call
-// pipelines.Env.Ingest: only [Options] and [Report] stay the same from release to release.
+// pipelines.Env.Ingest.
 package ingest
 
 import (

@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"holdout/ingest/internal/eventid"
 	"holdout/ingest/internal/input"
@@ -27,6 +28,8 @@ type pass struct {
 	contents eventid.Set                // of this file
 	repeats  map[schemas.EventID]uint32 // of the contents that came again
 	last     bool                       // no file follows this one
+	size     int64                      // of this file, on the disk
+	taken    atomic.Int64               // of that size
 	added    int64
 	learned  bool
 	personal int // values that the key knew at the start
@@ -62,7 +65,12 @@ func (p *pass) run(ctx context.Context) ([]Report, error) {
 	reports := make([]Report, len(p.items))
 	for i, item := range p.items {
 		p.contents, p.repeats, p.last = eventid.Set{}, map[schemas.EventID]uint32{}, i == len(p.items)-1
-		file, err := item.Open(onRead)
+		p.size = item.Size
+		p.taken.Store(0)
+		file, err := item.Open(func(n int64) {
+			p.taken.Add(n)
+			onRead(n)
+		})
 		if err != nil {
 			return nil, err
 		}
@@ -106,6 +114,12 @@ func (p *pass) stamp(source *schemas.Source, report *Report) {
 	if source.Repeats = report.Duplicates; p.key.Used() {
 		source.KeyPrint = p.key.Fingerprint()
 	}
+}
+
+// expect readies the file's ids for its next events.
+func (p *pass) expect(events []schemas.Event) {
+	p.contents.Likely = int(float64(p.contents.Len()) * float64(p.size) / float64(1+p.taken.Load()))
+	p.contents.Expect(events)
 }
 
 // repeat counts the events of this file so far that had the same content.

@@ -111,7 +111,7 @@ func (r *rowsReader) number(p *pass, result *layout.Result, report *Report) *ref
 		return &refutedKey{}
 	}
 	n := 0
-	p.contents.Expect(result.Events)
+	p.expect(result.Events)
 	for i := range result.Events {
 		event := &result.Events[i]
 		if line, clash := r.claimKey(event); clash && l.KeyMayChange() {

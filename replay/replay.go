@@ -1,5 +1,5 @@
 // Package replay tests a copy on events that its model never saw. docs/replay.md says what is counted.
-// Other programs call pipelines.Env.Replay: the names here may change with any release.
+// Other programs call pipelines.Env.Replay.
 package replay
 
 import (

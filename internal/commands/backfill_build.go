@@ -46,7 +46,7 @@ func (b *backfill) build(ctx context.Context, id string) (*backfilled, error) {
 	if plan == nil {
 		return nil, err
 	}
-	state := &backfilled{plan: plan, events: site.CountEvents(plan.Sources), content: func() (*segments.Content, error) { return b.store.Content(plan) }}
+	state := &backfilled{plan: plan, events: site.CountEvents(plan.Sources), content: func() (*segments.Content, error) { return b.store.Content(plan, b.log) }}
 	in := infer.Input{Sources: plan.Sources, HoldOut: b.options.Infer.HoldOut}
 	overrides, err := site.ReadOverrides(b.options.Infer.Overrides, b.w.Path(site.OverridesFile), b.options.Infer.ClearOverrides, &in)
 	if err != nil {

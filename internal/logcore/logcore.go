@@ -6,6 +6,7 @@ import (
 
 	"holdout/internal/purged"
 	"holdout/schemas"
+	"holdout/schemas/value"
 )
 
 // Extent is what a log has committed at one moment.
@@ -32,6 +33,8 @@ type Chunk struct {
 	Events []schemas.Event
 	// Next is the offset at which to go on.
 	Next int64
+	// Passed counts the events that the reader asked to have left out.
+	Passed int
 
 	memory interface{ Release() }
 }
@@ -48,6 +51,15 @@ func (c Chunk) Release() {
 	if c.memory != nil {
 		c.memory.Release()
 	}
+}
+
+// Object is value.Object for memory that is reused. It allocates nothing if the former object has the very same slices.
+func Object(former value.V, names []string, items []value.V) value.V {
+	n, was, had := len(names), former.Names(), former.Items()
+	if n > 0 && len(was) == n && &was[0] == &names[0] && len(had) == len(items) && &had[0] == &items[0] {
+		return former
+	}
+	return value.Object(names, items)
 }
 
 // Removal says what to take out of a log for good.

@@ -15,8 +15,20 @@ func mapFile(file *os.File, size int64) *File {
 		return nil
 	}
 	smallPages(data)
-	f := &File{Data: data, mapped: true}
-	runtime.AddCleanup(f, func(data []byte) { _ = unix.Munmap(data) }, data)
+	return owning(&File{Data: data, mapped: true})
+}
+
+func mapBlank(size int) *File {
+	data, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	if err != nil {
+		return nil
+	}
+	largePages(data)
+	return owning(&File{Data: data})
+}
+
+func owning(f *File) *File {
+	runtime.AddCleanup(f, func(data []byte) { _ = unix.Munmap(data) }, f.Data)
 	return f
 }
 

@@ -3,3 +3,4 @@
 package mapped
 
 func smallPages([]byte) {}
+func largePages([]byte) {}

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"holdout/ingest"
+	"holdout/internal/logcore"
 	"holdout/internal/mapped"
 	"holdout/internal/table"
 	"holdout/schemas"
@@ -31,7 +32,7 @@ type segmentFile struct {
 }
 
 // Content opens the plan's segments, and removes what killed workers left half written.
-func (s *Store) Content(plan *Plan) (*Content, error) {
+func (s *Store) Content(plan *Plan, log ingest.Log) (*Content, error) {
 	entries, _ := os.ReadDir(filepath.Join(s.dir, plan.ID))
 	for _, entry := range entries {
 		if filepath.Ext(entry.Name()) == ".tmp" {
@@ -49,11 +50,22 @@ func (s *Store) Content(plan *Plan) (*Content, error) {
 				err = c.open(path)
 			}
 		}
+		if sorted := plan.sortedLog(log); err == nil && sorted != nil {
+			err = c.takeRuns(sorted, plan.Generation, span)
+		}
 		if err != nil {
 			return nil, err
 		}
 	}
 	return c, nil
+}
+
+func (c *Content) takeRuns(log sortedLog, generation string, span logcore.Span) error {
+	byEntity, err := log.Runs(generation, span)
+	for entity, runs := range byEntity {
+		c.Runs[entity] = append(c.Runs[entity], runs...)
+	}
+	return err
 }
 
 func (c *Content) open(path string) error {

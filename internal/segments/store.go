@@ -4,19 +4,23 @@
 package segments
 
 import (
+	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
+	"holdout/ingest"
 	"holdout/internal/logcore"
+	"holdout/internal/table"
 	"holdout/internal/workspace"
 	"holdout/schemas"
 )
@@ -40,6 +44,20 @@ type Plan struct {
 // HasCalls reports whether the segments hold whole events in order of time, and not runs of rows.
 func (p *Plan) HasCalls() bool {
 	return slices.ContainsFunc(p.Sources, func(s *schemas.Source) bool { return s.Kind == schemas.SourceTraffic })
+}
+
+// sortedLog is a log that has some of its rows as runs already. Segments don't repeat those.
+type sortedLog interface {
+	ScanUnsorted(ctx context.Context, span logcore.Span) iter.Seq2[logcore.Chunk, error]
+	Runs(generation string, span logcore.Span) (map[string][]*table.Run, error)
+}
+
+// sortedLog gives nil if the segments are to hold all events.
+func (p *Plan) sortedLog(log ingest.Log) sortedLog {
+	if sorted, is := log.(sortedLog); is && !p.HasCalls() {
+		return sorted
+	}
+	return nil
 }
 
 // Size is the number of offsets to read.

@@ -74,10 +74,15 @@ func (r *Reader) scan(ctx context.Context, plan *Plan, span logcore.Span, commit
 		storing.Go(func() error { return r.store(closed, path, to, commit) })
 		return nil
 	}
-	for chunk, err := range r.Log.Scan(ctx, span) {
+	scan := r.Log.Scan
+	if sorted := plan.sortedLog(r.Log); sorted != nil {
+		scan = sorted.ScanUnsorted
+	}
+	for chunk, err := range scan(ctx, span) {
 		if err != nil {
 			return err
 		}
+		open.events += chunk.Passed
 		if open.add(chunk.Events); !open.hasCalls {
 			chunk.Release() // a draft has copied what it needs
 		}

@@ -82,7 +82,7 @@ func (m *Merger) ReadLog(ctx context.Context, log ingest.Log, in *infer.Input) e
 	if err := m.sort(ctx, log, store, plan); err != nil {
 		return err
 	}
-	content, err := store.Content(plan)
+	content, err := store.Content(plan, log)
 	if err == nil {
 		m.Feed(ctx, plan, content, in)
 	}

@@ -48,14 +48,14 @@ func NewBuilder(entity string, key []string) *Builder {
 // Add takes one version.
 func (b *Builder) Add(version Version) {
 	if b.draft.Add(&version); b.draft.Len()%64 == 0 && b.draft.Filled() {
-		b.runs = append(b.runs, b.draft.run())
+		b.runs = append(b.runs, b.draft.Run())
 	}
 }
 
 // Finish makes the table. The Builder can't be used again.
 func (b *Builder) Finish() *Table {
 	var files []*mapped.File
-	m := Merge{Entity: b.entity, Key: b.key, Exact: b.Exact, Runs: append(b.runs, b.draft.run())}
+	m := Merge{Entity: b.entity, Key: b.key, Exact: b.Exact, Runs: append(b.runs, b.draft.Run())}
 	b.runs, b.draft = nil, nil
 	err := m.Write(context.Background(), func(file []byte) error {
 		files = append(files, mapped.Of(slices.Clone(file)))

@@ -17,6 +17,8 @@ type dictionary struct {
 	slots []slot
 	// credit falls while roughCode looks in vain.
 	credit int
+	// fetched keeps the compiler from dropping the reads of expect.
+	fetched byte
 }
 
 // slot holds all of a word of up to 16 bytes, and the hash of a longer one.
@@ -56,6 +58,20 @@ func (d *dictionary) len() int { return max(0, len(d.ends)-1) }
 
 // word is valid until the next reset.
 func (d *dictionary) word(code int64) string { return borrowed(d.data[d.ends[code]:d.ends[code+1]]) }
+
+// expected is how many words are fetched together.
+const expected = 64
+
+// expect brings words into the cache together, which is far quicker than one by one. A number may be no word's.
+func (d *dictionary) expect(codes []int64) {
+	sum := byte(0)
+	for _, code := range codes {
+		if uint64(code) < uint64(len(d.ends)) && d.ends[code] < int64(len(d.data)) {
+			sum += d.data[d.ends[code]]
+		}
+	}
+	d.fetched = sum
+}
 
 func borrowed(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
 

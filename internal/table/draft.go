@@ -47,6 +47,8 @@ type Draft struct {
 	names   []string
 	current []*draftColumn
 	since   birth
+	// keyAt has the places of the key among the names, for AddVerbatim.
+	keyAt []int
 }
 
 // birth is where a column first appears. It orders the columns, whatever the order in which rows arrive.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"hash/crc32"
 	"runtime"
+	"slices"
 
 	"holdout/internal/mapped"
 	"holdout/schemas"
@@ -14,10 +15,14 @@ import (
 
 const idSize = len(schemas.EventID{})
 
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+var (
+	castagnoli    = crc32.MakeTable(crc32.Castagnoli)
+	errDamagedRun = errors.New("a run of rows is damaged")
+)
 
 // Run is some versions of one entity, sorted by key, with their values as they came. Its bytes are the ids,
 // the vectors and the words; then a runHead in JSON, that head's length, and a checksum of all before it.
+// The local log stores runs, so docs/log-format.md fixes that layout.
 type Run struct {
 	runHead
 	file *mapped.File
@@ -54,16 +59,15 @@ func (h *runHead) vectors() []*vector {
 // OpenRun reads what Seal gave, from a part of a file.
 func OpenRun(file *mapped.File, from, to int) (*Run, error) {
 	const tail = 8
-	damaged := errors.New("a run of rows is damaged")
 	if from < 0 || to > len(file.Data) || to-from < tail {
-		return nil, damaged
+		return nil, errDamagedRun
 	}
 	data, r := file.Data[from:to], &Run{file: file}
 	end := len(data) - tail
 	start := end - int(binary.LittleEndian.Uint32(data[end:]))
 	sound := crc32.Checksum(data[:end+4], castagnoli) == binary.LittleEndian.Uint32(data[end+4:])
 	if !sound || start < 0 || json.Unmarshal(data[start:end], &r.runHead) != nil {
-		return nil, damaged
+		return nil, errDamagedRun
 	}
 	r.ids = data[:int(r.Rows)*idSize]
 	for _, v := range r.vectors() {
@@ -86,6 +90,13 @@ func (r *Run) column(name string) *runColumn {
 		}
 	}
 	return nil
+}
+
+func (r *Run) names() (names []string) {
+	for _, c := range r.Columns {
+		names = append(names, string(c.Name))
+	}
+	return slices.Clip(names)
 }
 
 func (r *Run) id(row int32) schemas.EventID { return schemas.EventID(r.ids[int(row)*idSize:]) }
@@ -121,10 +132,7 @@ func (c *runColumn) valueOf(tag uint8, number int64) value.V {
 // rekeyed gives the run with its keys in other types, and so in another order.
 func (r *Run) rekeyed(key []string, types []schemas.Type) *Run {
 	defer runtime.KeepAlive(r)
-	d, names, items := NewDraft(key), make([]string, len(r.Columns)), make([]value.V, len(r.Columns))
-	for i, c := range r.Columns {
-		names[i] = string(c.Name)
-	}
+	d, names, items := NewDraft(key), r.names(), make([]value.V, len(r.Columns))
 	for row := range r.Rows {
 		for i, c := range r.Columns {
 			items[i] = c.value(row)
@@ -136,5 +144,5 @@ func (r *Run) rekeyed(key []string, types []schemas.Type) *Run {
 		})
 		d.Add(&v)
 	}
-	return d.run()
+	return d.Run()
 }

@@ -18,7 +18,7 @@ type sealing struct {
 	keys, spareKeys     []sortKey
 	order, starts, kept []int32
 	renumbered          []int32
-	numbers             []int64
+	numbers, times      []int64
 }
 
 // Seal gives the versions as the bytes of a run, which are valid until the next Seal, and empties the Draft.
@@ -33,15 +33,17 @@ func (d *Draft) Seal() []byte {
 	for i, row := range s.order {
 		*(*schemas.EventID)(s.body[i*idSize:]) = d.ids[row]
 	}
-	for i, column := range [][]int64{d.times, d.ranks, d.sources, d.positions, d.lines} {
-		s.numbers = permuted(s.numbers, column, s.order)
-		s.body, *head.vectors()[i] = pack(s.body, s.numbers)
+	s.body, head.Times = packIn(s, &s.times, d.times)
+	s.body, head.Ranks = packIn(s, &s.numbers, d.ranks)
+	s.body, head.Sources = packIn(s, &s.numbers, d.sources)
+	s.body, head.Positions = packIn(s, &s.numbers, d.positions)
+	if head.Lines = head.Positions; !slices.Equal(d.lines, d.positions) {
+		s.body, head.Lines = packIn(s, &s.numbers, d.lines)
 	}
-	s.cellTags = permuted(s.cellTags, d.ops, s.order)
-	s.body, head.Ops = pack(s.body, s.cellTags)
+	s.body, head.Ops = packIn(s, &s.cellTags, d.ops)
 	s.body, head.Starts = pack(s.body, s.starts)
 	for _, c := range d.columns {
-		head.Columns = append(head.Columns, s.column(c))
+		head.Columns = append(head.Columns, s.column(c, head.Times))
 	}
 	d.reset()
 	described, _ := json.Marshal(head) // numbers and bytes always marshal
@@ -50,12 +52,20 @@ func (d *Draft) Seal() []byte {
 	return s.body
 }
 
-func (s *sealing) column(c *draftColumn) *runColumn {
+// packIn appends a vector of the draft's in the sorted order, which it leaves in sorted.
+func packIn[N uint8 | int64](s *sealing, sorted *[]N, items []N) ([]byte, vector) {
+	*sorted = permuted(*sorted, items, s.order)
+	return pack(s.body, *sorted)
+}
+
+func (s *sealing) column(c *draftColumn, times vector) *runColumn {
 	column := &runColumn{Name: []byte(c.name), Born: c.born}
 	s.cellTags, s.numbers = permuted(s.cellTags, c.tags, s.order), permuted(s.numbers, c.numbers, s.order)
 	column.Witnesses = s.survey(&c.words)
 	s.body, column.Tags = pack(s.body, s.cellTags)
-	s.body, column.Numbers = pack(s.body, s.numbers)
+	if column.Numbers = times; !slices.Equal(s.numbers, s.times) {
+		s.body, column.Numbers = pack(s.body, s.numbers)
+	}
 	column.Words, s.numbers = len(s.body), append(s.numbers[:0], 0)
 	for _, code := range s.kept {
 		s.body = append(s.body, c.words.word(int64(code))...)
@@ -65,8 +75,8 @@ func (s *sealing) column(c *draftColumn) *runColumn {
 	return column
 }
 
-// run seals the versions, and keeps them in memory.
-func (d *Draft) run() *Run {
+// Run seals the versions, and keeps them in memory.
+func (d *Draft) Run() *Run {
 	file := mapped.Of(slices.Clone(d.Seal()))
 	r, err := OpenRun(file, 0, len(file.Data))
 	if err != nil {
@@ -156,6 +166,9 @@ func (s *sealing) survey(words *dictionary) (rows []int32) {
 	}
 	numbers, renumbered := s.numbers[:len(s.cellTags)], s.renumbered
 	for row, tag := range s.cellTags {
+		if row%expected == 0 && words.len() > roughWords {
+			words.expect(numbers[row:min(row+expected, len(numbers))])
+		}
 		best.offer(tag, row, 0)
 		switch n := numbers[row]; {
 		case tag <= tagNull:

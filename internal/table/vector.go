@@ -6,9 +6,10 @@ import (
 	"slices"
 )
 
-// vector is a list of integers, each stored as its distance from the lowest in as few bytes as all need.
+// vector is a list of integers, each stored as its steps from the lowest, in as few bytes as all need.
 type vector struct {
 	Base int64 `json:"base,omitempty"`
+	Step int64 `json:"step"`
 	// Width is from 0, if all are equal, to 8.
 	Width int `json:"width,omitempty"`
 	// Start is where its bytes begin in the run's body.
@@ -27,28 +28,54 @@ func pack[N uint8 | int32 | int64](body []byte, numbers []N) ([]byte, vector) {
 	for _, n := range numbers {
 		lowest, highest = min(lowest, n), max(highest, n)
 	}
-	base, start := int64(lowest), len(body)
-	width := (bits.Len64(uint64(int64(highest)-base)) + 7) / 8
-	end := start + width*len(numbers)
-	if width > 0 {
-		body = slices.Grow(body, end+8-start)[:end+8]
-		for i, n := range numbers { // each overwrites the spare bytes of the one before
-			binary.LittleEndian.PutUint64(body[start+i*width:], uint64(int64(n)-base))
+	v := vector{Base: int64(lowest), Step: 1, Start: len(body)}
+	span := uint64(int64(highest) - v.Base)
+	if span >= second && wholeSeconds(numbers, v.Base) {
+		v.Step, span = second, span/second
+	}
+	v.Width = (bits.Len64(span) + 7) / 8
+	size := v.Width * len(numbers)
+	body = slices.Grow(body, size+8)
+	// Each overwrites the spare bytes of the one before.
+	switch out, base, width := body[v.Start:v.Start+size+8], v.Base, v.Width; {
+	case v.Step == second:
+		for i, n := range numbers {
+			binary.LittleEndian.PutUint64(out[i*width:], uint64(int64(n)-base)/second)
+		}
+	case width > 0:
+		for i, n := range numbers {
+			binary.LittleEndian.PutUint64(out[i*width:], uint64(int64(n)-base))
 		}
 	}
-	return body[:end], vector{Base: base, Width: width, Start: start}
+	return body[:v.Start+size], v
+}
+
+// second is the only step but 1 that is tried, as most times have no fraction.
+const second = 1_000_000
+
+func wholeSeconds[N uint8 | int32 | int64](numbers []N, base int64) bool {
+	for _, n := range numbers {
+		if uint64(int64(n)-base)%second != 0 {
+			return false
+		}
+	}
+	return true
 }
 
 // bind relies on the run's head and checksum, which leave eight bytes to read after any vector.
 func (v *vector) bind(body []byte) { v.data, v.mask = body[v.Start:], 1<<(8*v.Width)-1 }
 
 func (v *vector) at(i int32) int64 {
-	return v.Base + int64(binary.LittleEndian.Uint64(v.data[int(i)*v.Width:])&v.mask)
+	return v.Base + v.Step*int64(binary.LittleEndian.Uint64(v.data[int(i)*v.Width:])&v.mask)
 }
 
 // permuted fills out with the items in another order.
 func permuted[T uint8 | int32 | int64](out, items []T, order []int32) []T {
 	out = sized(out, len(order))
+	if len(items) > 0 && slices.Equal(items[1:], items[:len(items)-1]) { // many columns never change
+		copy(out, items)
+		return out
+	}
 	for i, from := range order {
 		out[i] = items[from]
 	}

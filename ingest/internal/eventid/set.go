@@ -3,16 +3,22 @@ package eventid
 import (
 	"encoding/binary"
 	"math/bits"
+	"runtime"
+	"unsafe"
 
+	"holdout/internal/mapped"
 	"holdout/schemas"
 )
 
 // Set holds ids in a third of the time and memory that a map takes, since they are hashes already. Its zero
 // value is empty.
 type Set struct {
-	slots [][2]uint64 // the zero id marks a free one
-	size  int
-	zero  bool
+	slots  [][2]uint64  // the zero id marks a free one
+	memory *mapped.File // of the slots
+	size   int
+	// Likely, if set, is how many ids it will come to hold. That spares it most steps of growing.
+	Likely int
+	zero   bool
 	// fetched keeps the compiler from dropping the reads of Expect.
 	fetched uint64
 }
@@ -39,12 +45,17 @@ func (s *Set) find(id [2]uint64) *[2]uint64 {
 	}
 }
 
+// Len is the number of ids, but for the zero id.
+func (s *Set) Len() int { return s.size }
+
 // Has reports whether the id was added.
 func (s *Set) Has(id schemas.EventID) bool {
 	if id == (schemas.EventID{}) {
 		return s.zero
 	}
-	return s.size > 0 && *s.find(halves(id)) != [2]uint64{}
+	has := s.size > 0 && *s.find(halves(id)) != [2]uint64{}
+	runtime.KeepAlive(s)
+	return has
 }
 
 // Add reports whether the id is new.
@@ -65,8 +76,12 @@ func (s *Set) Add(id schemas.EventID) (added bool) {
 }
 
 func (s *Set) grow() {
-	old := s.slots
-	s.slots = make([][2]uint64, max(64, 2*len(old)))
+	old, memory := s.slots, s.memory
+	defer runtime.KeepAlive(memory)
+	const boldest = 16 // so that a wrong guess costs little
+	n := max(64, 2*len(old), min(s.Likely*8/5, boldest*len(old)))
+	s.memory = mapped.Blank(n * len(schemas.EventID{}))
+	s.slots = unsafe.Slice((*[2]uint64)(unsafe.Pointer(unsafe.SliceData(s.memory.Data))), n)
 	clear(s.slots) // a fresh page that is read first faults twice
 	for _, id := range old {
 		if id[0]|id[1] != 0 {

@@ -9,6 +9,7 @@ import (
 	"holdout/ingest/internal/eventid"
 	"holdout/ingest/internal/input"
 	"holdout/ingest/internal/rows"
+	"holdout/internal/logcore"
 	"holdout/internal/secret"
 	"holdout/schemas"
 	"holdout/schemas/value"
@@ -206,7 +207,11 @@ func (c *converter) setFields(row *rows.Row, event *schemas.Event) {
 		event.Fields = value.Object(c.withKey, append(make([]value.V, 1, len(c.withKey)), row.Cells...))
 		return
 	}
-	event.Fields = value.Object(row.Names, row.Cells)
+	var former value.V
+	if events := c.result.Events; len(events) < cap(events) {
+		former = events[:len(events)+1][len(events)].Fields
+	}
+	event.Fields = logcore.Object(former, row.Names, row.Cells)
 }
 
 func (c *converter) setKey(row *rows.Row, event *schemas.Event) {

@@ -21,6 +21,8 @@ import (
 // Log holds no open files between calls.
 type Log struct {
 	dir string
+	// sortAfter is how many events of a source, one after another, go into plain blocks first.
+	sortAfter int
 	// Notef, if set, is told of events that Append leaves out.
 	Notef func(format string, args ...any)
 	// Guard, if set, is asked before each use whether the log may be used.
@@ -28,7 +30,7 @@ type Log struct {
 }
 
 // Open reads and creates nothing.
-func Open(dir string) *Log { return &Log{dir: dir} }
+func Open(dir string) *Log { return &Log{dir: dir, sortAfter: 1 << 15} }
 
 func (l *Log) eventsPath(m *manifest) string {
 	return filepath.Join(l.dir, filepath.Base(cmp.Or(m.File, eventsFile)))
@@ -54,14 +56,51 @@ func (l *Log) Extent(context.Context) (logcore.Extent, error) {
 
 // Scan yields a chunk for each block.
 func (l *Log) Scan(ctx context.Context, span logcore.Span) iter.Seq2[logcore.Chunk, error] {
-	return ordered.Map(ctx, l.blocks(span, true), func(b block) (logcore.Chunk, error) {
-		memory := Borrow()
-		events, err := decodeBlock(b.source, b.ids, b.body, memory)
+	return l.scan(ctx, span, true)
+}
+
+func (l *Log) scan(ctx context.Context, span logcore.Span, withSorted bool) iter.Seq2[logcore.Chunk, error] {
+	return func(yield func(logcore.Chunk, error) bool) {
+		v, err := l.view(span)
 		if err != nil {
-			return logcore.Chunk{}, damaged(b.path, "the block at byte %d: %v", b.offset, err)
+			yield(logcore.Chunk{}, err)
+			return
 		}
-		return logcore.Chunk{Events: events, Next: b.end}.Borrowing(memory), nil
-	})
+		defer v.close()
+		for next, err := range ordered.Map(ctx, v.blocks, v.decodePlain) {
+			// Sorted blocks are too large to be decoded ahead.
+			if b := next.block; err == nil && b.sorted && withSorted {
+				next.Events, err = b.sortedEvents(v.file)
+			} else if b.sorted {
+				next.Passed = int(b.count)
+			}
+			if !yield(next.Chunk, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+type decoded struct {
+	logcore.Chunk
+	block block
+}
+
+func (v *view) decodePlain(b block) (decoded, error) {
+	out := decoded{logcore.Chunk{Next: b.end()}, b}
+	if b.sorted {
+		return out, nil
+	}
+	data, err := b.read(v.file, true)
+	if err != nil {
+		return decoded{}, err
+	}
+	memory := Borrow()
+	if out.Events, err = decodeBlock(b.source, data[:b.idsSize()], data[b.idsSize():], memory); err != nil {
+		return decoded{}, b.damaged(err.Error())
+	}
+	out.Chunk = out.Borrowing(memory)
+	return out, nil
 }
 
 // Events yields the events that were committed when the loop began.
@@ -75,15 +114,22 @@ var whole = logcore.Span{To: math.MaxInt64}
 // IDs yields the ids of the committed events, without reading their bodies.
 func (l *Log) IDs(ctx context.Context) iter.Seq2[schemas.EventID, error] {
 	return func(yield func(schemas.EventID, error) bool) {
-		for b, err := range l.blocks(whole, false) {
-			if err == nil {
-				err = ctx.Err()
+		v, err := l.view(whole)
+		if err != nil {
+			yield(schemas.EventID{}, err)
+			return
+		}
+		defer v.close()
+		for b, err := range v.blocks {
+			var ids []byte
+			if err = cmp.Or(err, ctx.Err()); err == nil {
+				ids, err = b.read(v.file, false)
 			}
 			if err != nil {
 				yield(schemas.EventID{}, err)
 				return
 			}
-			for ids := b.ids; len(ids) > 0; ids = ids[idSize:] {
+			for ; len(ids) > 0; ids = ids[idSize:] {
 				if !yield(schemas.EventID(ids), nil) {
 					return
 				}
@@ -92,36 +138,38 @@ func (l *Log) IDs(ctx context.Context) iter.Seq2[schemas.EventID, error] {
 	}
 }
 
-type block struct {
-	path        string
-	offset, end int64
-	source      *schemas.Source
-	ids, body   []byte
+// view is a span of what was committed at one moment.
+type view struct {
+	*manifest
+	file *os.File
+	span logcore.Span
 }
 
-func (l *Log) blocks(span logcore.Span, withBodies bool) iter.Seq2[block, error] {
-	return func(yield func(block, error) bool) {
-		m, file, err := l.openEvents()
-		if err != nil {
-			yield(block{}, err)
+func (l *Log) view(span logcore.Span) (*view, error) {
+	m, file, err := l.openEvents()
+	if err != nil {
+		return nil, err
+	}
+	if span == whole {
+		span.To = m.Size
+	}
+	v := &view{m, file, span}
+	if span.Partition != 0 || span.From < 0 || span.To > m.Size {
+		v.close()
+		return nil, fmt.Errorf("read the log: it has no bytes %d to %d; it may have been rewritten meanwhile", span.From, span.To)
+	}
+	return v, nil
+}
+
+func (v *view) close() { _ = v.file.Close() }
+
+func (v *view) blocks(yield func(block, error) bool) {
+	for offset := v.span.From; offset < v.span.To; {
+		b, err := readHeader(v.file, v.manifest, offset)
+		if !yield(b, err) || err != nil {
 			return
 		}
-		defer func() { _ = file.Close() }()
-		span := span
-		if span == whole {
-			span.To = m.Size
-		}
-		if span.Partition != 0 || span.From < 0 || span.To > m.Size {
-			yield(block{}, fmt.Errorf("read the log: it has no bytes %d to %d; it may have been rewritten meanwhile", span.From, span.To))
-			return
-		}
-		for offset := span.From; offset < span.To; {
-			b, err := readBlock(file, m, offset, withBodies)
-			if !yield(b, err) || err != nil {
-				return
-			}
-			offset = b.end
-		}
+		offset = b.end()
 	}
 }
 
@@ -142,31 +190,4 @@ func (l *Log) openEvents() (*manifest, *os.File, error) {
 		}
 		tried = path
 	}
-}
-
-func readBlock(file *os.File, m *manifest, offset int64, withBody bool) (block, error) {
-	fail := func(cause string) (block, error) {
-		return block{}, damaged(file.Name(), "the block at byte %d: %s", offset, cause)
-	}
-	data := make([]byte, headerSize)
-	if _, err := file.ReadAt(data, offset); err != nil {
-		return fail("it can't be read: " + err.Error())
-	}
-	h, ok := parseHeader(data)
-	if !ok || h.source == 0 || int(h.source) > len(m.Sources) || offset+h.size() > m.Size {
-		return fail("its header is wrong")
-	}
-	size := h.idsSize()
-	if withBody {
-		size += int64(h.bodySize)
-	}
-	data = make([]byte, size)
-	if _, err := file.ReadAt(data, offset+headerSize); err != nil {
-		return fail("it can't be read: " + err.Error())
-	}
-	b := block{path: file.Name(), offset: offset, end: offset + h.size(), source: m.Sources[h.source-1], ids: data[:h.idsSize()], body: data[h.idsSize():]}
-	if checksum(b.ids) != h.idsCRC || withBody && checksum(b.body) != h.bodyCRC {
-		return fail("its checksum is wrong")
-	}
-	return b, nil
 }

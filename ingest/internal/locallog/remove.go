@@ -33,6 +33,7 @@ func (l *Log) Remove(ctx context.Context, removal logcore.Removal) (removed int6
 		return 0, err
 	}
 	defer func() { err = errors.Join(err, w.file.Close(), l.sweep()) }()
+	defer w.settle()
 	w.block.reset()
 	marks := purged.NewSet(removal.Purge)
 	for event, err := range l.Events(ctx) {
@@ -49,7 +50,7 @@ func (l *Log) Remove(ctx context.Context, removal logcore.Removal) (removed int6
 			return 0, err
 		}
 	}
-	if err := errors.Join(w.flush(), w.file.Sync(), workspace.SyncFolder(l.dir)); err != nil {
+	if err := errors.Join(w.flush(), w.syncing.Wait(), w.file.Sync(), workspace.SyncFolder(l.dir)); err != nil {
 		return 0, err
 	}
 	return removed, l.writeManifest(next)

@@ -42,7 +42,7 @@ func (l *Log) Append(ctx context.Context, fill func(add func([]schemas.Event) er
 	if err == nil {
 		err = w.commit()
 	}
-	if err != nil {
+	if w.settle(); err != nil {
 		w.abort()
 	} else {
 		w.draft.Report(l.Notef)
@@ -65,6 +65,9 @@ type writer struct {
 	source     int32
 	block      encoder
 	out        []byte
+	// streak counts the events of this source since the last that no sorted block could take.
+	streak int
+	sorter *sorter
 	// The disk is kept busy while blocks are made, so that a commit has little left to wait for.
 	syncing errgroup.Group
 	synced  int64
@@ -72,6 +75,9 @@ type writer struct {
 
 func (w *writer) add(events []schemas.Event) error {
 	w.block.fields, w.block.lastFirst = nil, nil // the caller may have reused their memory
+	if w.sorter != nil {
+		w.sorter.open.ForgetNames()
+	}
 	for i := range events {
 		if event := &events[i]; w.draft.Take(event) {
 			if err := w.write(event.Source.Number, event); err != nil {
@@ -83,33 +89,50 @@ func (w *writer) add(events []schemas.Event) error {
 }
 
 func (w *writer) write(source int32, event *schemas.Event) error {
-	if source != w.source || len(w.block.body) >= blockTarget || len(w.block.ids) >= blockEvents*idSize {
+	if w.streak++; source == w.source && w.streak > w.log.sortAfter {
+		if taken, err := w.sort(event); taken || err != nil {
+			return err
+		}
+	}
+	if source != w.source || w.streak > w.log.sortAfter {
 		if err := w.flush(); err != nil {
 			return err
 		}
-		w.source = source
+		w.source, w.streak = source, 1
+	} else if len(w.block.body) >= blockTarget || len(w.block.ids) >= blockEvents*idSize {
+		if err := w.flush(); err != nil {
+			return err
+		}
 	}
 	w.block.event(event)
 	return nil
 }
 
+// flush writes all events that are held.
 func (w *writer) flush() (err error) {
-	if len(w.block.ids) == 0 {
-		return nil
+	if err := w.endSorting(); err != nil || len(w.block.ids) == 0 {
+		return err
 	}
 	if w.file == nil {
 		if err := w.open(); err != nil {
 			return fmt.Errorf("append to the log: %w", err)
 		}
 	}
-	if w.out, err = appendBlock(w.out[:0], w.source, w.block.ids, w.block.body); err != nil {
+	if w.out, err = plainBlock(w.out, w.source, w.block.ids, w.block.body); err != nil {
 		return err
 	}
-	if _, err := w.file.WriteAt(w.out, w.next.Size); err != nil {
-		return fmt.Errorf("append to the log: %w", err)
+	w.block.reset()
+	return w.store(w.out)
+}
+
+func (w *writer) store(parts ...[]byte) error {
+	for _, part := range parts {
+		if _, err := w.file.WriteAt(part, w.next.Size); err != nil {
+			return fmt.Errorf("append to the log: %w", err)
+		}
+		w.next.Size += int64(len(part))
 	}
-	w.next.Size += int64(len(w.out))
-	if w.block.reset(); w.next.Size-w.synced >= syncEvery && w.syncing.TryGo(w.file.Sync) {
+	if w.next.Size-w.synced >= syncEvery && w.syncing.TryGo(w.file.Sync) {
 		w.synced = w.next.Size
 	}
 	return nil
