@@ -90,12 +90,14 @@ func (w *Warehouse) Journal(ctx context.Context, id string, model *schemas.Model
 	return journal, nil
 }
 
-// Redacted reports whether a purge has taken a record out of a stored run's verdicts or writes.
+// Redacted reports whether a purge has taken a record out of a stored run's verdicts or writes, or a text out of its
+// changes. Two texts that are blotted out look the same, so a change from one to the other would vanish.
 func (w *Warehouse) Redacted(ctx context.Context, id string) (bool, error) {
 	found, err := w.Select(ctx, `
 		SELECT 1 FROM items WHERE run_id = $id AND key LIKE 'purged-%'
 		UNION ALL SELECT 1 FROM undone WHERE run_id = $id AND key LIKE 'purged-%'
 		UNION ALL SELECT 1 FROM actions WHERE run_id = $id AND path IS NULL AND method NOT IN ('GET', 'HEAD')
+		UNION ALL SELECT 1 FROM actions WHERE run_id = $id AND coalesce(contains(CAST(changes AS VARCHAR), '[purged]'), true)
 		LIMIT 1`, sql.Named("id", id))
 	return err == nil && len(found.Rows) > 0, err
 }
@@ -152,6 +154,10 @@ func (k *Key) Stale(changes []schemas.Change, state State) string {
 		differs := record.IsAbsent() != c.Before.IsAbsent()
 		for name, old := range c.Before.Members {
 			differs = differs || !same(old, record.Get(name)) && !slices.Contains(k.hidden, FieldName{c.Entity, name})
+		}
+		for name, written := range c.After.Members { // a field that is gone can't be told from damage
+			entity := k.model.Entity(c.Entity)
+			differs = differs || entity != nil && entity.Field(name) == nil && !written.IsNil()
 		}
 		if differs {
 			return c.Entity + " " + c.Key.String()

@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"holdout/internal/history"
 	"holdout/internal/site"
 	"holdout/schemas"
+	"holdout/schemas/value"
 	"holdout/score"
 )
 
@@ -96,15 +98,19 @@ func (r *rescorer) rescore(ctx context.Context, old *schemas.Run) (Rescoring, er
 	}
 	redacted, err := r.warehouse.Redacted(ctx, old.ID)
 	if redacted || err != nil {
-		result.Skipped = "a record that it changed or had to change has been purged, so its journal is no longer whole"
+		result.Skipped = "a purge has taken a record or a text out of its journal, which is no longer whole"
 		return result, err
 	}
 	run := *old
 	if run.Journal, err = r.warehouse.Journal(ctx, old.ID, r.Model); err != nil {
 		return result, err
 	}
+	missed, err := r.missed(ctx, old.ID)
+	if err != nil {
+		return result, err
+	}
 	changes := score.Net(run.Journal)
-	if record := r.key.Stale(changes, r.system.State); record != "" {
+	if record := r.key.Stale(slices.Concat(changes, missed), r.system.State); record != "" {
 		result.Skipped = "the copy has changed since: at as_of, " + record + " is no longer what the agent found"
 		return result, nil
 	}
@@ -120,6 +126,24 @@ func (r *rescorer) rescore(ctx context.Context, old *schemas.Run) (Rescoring, er
 	run.ID = score.NewID(run.RescoredAt)
 	result.New, result.Added = &run, true
 	return result, r.warehouse.AddRescored(ctx, &run)
+}
+
+// missed gives the records that a run left undone, as it found them. One that is now gone or right would raise its score.
+func (r *rescorer) missed(ctx context.Context, id string) ([]schemas.Change, error) {
+	items, err := r.warehouse.Select(ctx, `
+		SELECT entity, key, before_values FROM items
+		WHERE run_id = $id AND outcome = 'missed' AND demand <> 'create' ORDER BY entity, key`, sql.Named("id", id))
+	if err != nil {
+		return nil, err
+	}
+	missed := make([]schemas.Change, len(items.Rows))
+	for i, row := range items.Rows {
+		missed[i] = schemas.Change{Entity: row[0].String(), Key: row[1], Before: row[2]}
+		if entity := r.Model.Entity(missed[i].Entity); entity != nil && len(entity.Key) > 1 {
+			missed[i].Key, _ = value.ParseJSON([]byte(row[1].String())) // or it names no record
+		}
+	}
+	return missed, nil
 }
 
 // otherSetting says how the copy that a run had differs from the duty's. Only the judging can be done again.
