@@ -5,7 +5,10 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 
 	"holdout/internal/table"
 	"holdout/schemas"
@@ -18,8 +21,8 @@ var (
 	foldsSpaces = regexp.MustCompile(`(?i)\btrim\b`)
 )
 
-// spellings names the values that a key's SQL passes over for their letter case or spaces alone. A key that
-// requires too little flatters an agent that makes the same mistake.
+// spellings names the values that a key's SQL passes over for their letter case, spaces or Unicode form alone.
+// A key that requires too little flatters an agent that makes the same mistake.
 func (s *brief) spellings() (findings []Finding) {
 	sql := keySQL(&s.duty.AnswerKey)
 	var texts []string
@@ -77,10 +80,18 @@ func nearMisses(counts map[string]int, texts []string, sql string) (says []strin
 		}) {
 			continue
 		}
-		plain := strings.Join(strings.Fields(held), " ")
-		if at := slices.IndexFunc(texts, func(text string) bool { return strings.EqualFold(strings.Join(strings.Fields(text), " "), plain) }); at >= 0 {
-			says = append(says, fmt.Sprintf("is %q on %d of the records, which is not the key's %q", held, counts[held], texts[at]))
+		plain := plainSpelling(held)
+		if at := slices.IndexFunc(texts, func(text string) bool { return strings.EqualFold(plainSpelling(text), plain) }); at >= 0 {
+			quote := strconv.Quote
+			if !norm.NFC.IsNormalString(held) || !norm.NFC.IsNormalString(texts[at]) {
+				quote = strconv.QuoteToASCII // or the two would look the same
+			}
+			says = append(says, fmt.Sprintf("is %s on %d of the records, which is not the key's %s", quote(held), counts[held], quote(texts[at])))
 		}
 	}
 	return says
+}
+
+func plainSpelling(text string) string {
+	return norm.NFC.String(strings.Join(strings.Fields(text), " "))
 }
