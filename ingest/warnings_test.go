@@ -49,3 +49,17 @@ func TestKeysThatLookTheSameGetAWarning(t *testing.T) {
 		warns(t, want, keyed, text)
 	}
 }
+
+func TestASheetsThousandsPointGetsAWarning(t *testing.T) {
+	sheet := func(rows ...string) string {
+		const start, end = `<c t="inlineStr"><is><t>`, `</t></is></c>`
+		text := "<worksheet><sheetData>"
+		for _, row := range rows {
+			text += "<row>" + start + strings.ReplaceAll(row, ";", end+start) + end + "</row>"
+		}
+		return withSheet(text + "</sheetData></worksheet>")
+	}
+	warns(t, `"visits" has "1.400" (line 3), which is read with a decimal point`, guess, sheet("id;balance;visits", "1;1.200,50;3", "2;15,25;1.400"))
+	warns(t, "", guess, sheet("id;balance;visits", "1;1.200,50;0.5", "2;15,25;1.400"))
+	warns(t, "", guess, sheet("id;visits", "1;3", "2;1.400"))
+}

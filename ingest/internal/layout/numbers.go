@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"holdout/ingest/internal/numbers"
@@ -131,6 +132,14 @@ func (l *Layout) decimalMark(name string, s *stats, fileMark string) string {
 	return mark
 }
 
+// mayBeThousands reports whether a sheet's 1.200, which decimalMark takes for a cell that holds a number, could be text.
+func (l *Layout) mayBeThousands(s *stats) bool {
+	if l.table.Delimiter != 0 || s.counts[classStyled] > 0 || s.openNumber.line == 0 || s.saw(sawPointOnly) {
+		return false
+	}
+	return slices.ContainsFunc(l.profile.names, func(name string) bool { return l.provenMark(name, l.profile.columns[name]) == decimalComma })
+}
+
 func numberType(s *stats, mark string) schemas.Type {
 	if mark == decimalComma && !s.saw(sawCommaFraction) || mark != decimalComma && !s.saw(sawPointFraction) {
 		return schemas.TypeInteger
@@ -163,6 +172,9 @@ func (l *Layout) numberWarning(name string, s *stats, c column) string {
 		return fmt.Sprintf("has %q (line %d), as when a spreadsheet has rounded a long id; its other digits are lost", s.rounded.text, s.rounded.line)
 	case c.isNumber() && l.mayBeDays(name, s):
 		return "is read as numbers, which may be a spreadsheet's dates; if so, format them as dates and save again"
+	case c.isNumber() && l.mayBeThousands(s):
+		return fmt.Sprintf("has %.40q (line %d), which is read with a decimal point although another column has decimal commas; "+
+			"if that is wrong, store it as a number and save again", s.openNumber.text, s.openNumber.line)
 	case s.counts[classStyled] == 0 || s.values() > s.counts[classInt]+s.counts[classDecimal]+s.counts[classStyled]:
 	case !s.numeric():
 		return "stays text: " + s.unlikeNumbers()
