@@ -79,7 +79,8 @@ func (b *block) damaged(cause string) error {
 
 func readHeader(file *os.File, m *manifest, offset int64) (b block, err error) {
 	b = block{path: file.Name(), offset: offset}
-	data, ok := make([]byte, headerSize), false
+	var ok bool
+	data := make([]byte, headerSize)
 	if _, err := file.ReadAt(data, offset); err != nil {
 		return b, b.damaged("it can't be read: " + err.Error())
 	}
