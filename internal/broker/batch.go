@@ -126,7 +126,8 @@ func (b *Batch) MessagesIn(memory *[]byte) ([]Message, error) {
 }
 
 var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
-	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecoderMaxMemory(maxUnpacked))
+	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecoderMaxMemory(maxUnpacked),
+		zstd.IgnoreChecksum(true)) // the batch has its own
 })
 
 func unpack(compression compress.Compression, packed, out []byte) ([]byte, error) {

@@ -145,9 +145,10 @@ func (s *segment) add(events []schemas.Event) {
 			}
 		}
 		version := table.VersionOf(&events[i])
-		d.Add(&version)
+		d.Hold(&version)
 	}
 	for _, d := range s.drafts {
+		d.Settle()
 		s.filled = s.filled || d.Filled()
 	}
 }

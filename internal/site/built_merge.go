@@ -12,6 +12,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
 
 	"holdout/infer"
@@ -40,15 +41,20 @@ type Merger struct {
 	Env
 	dir    string
 	tables map[string]*table.Table
-	files  map[*table.Table][]string
+	files  map[*table.Table][]mergedFile
 	// Files are synced one by one, while the work goes on.
 	syncing errgroup.Group
 	disk    sync.Mutex
 }
 
+type mergedFile struct {
+	path string
+	hash xxh3.Uint128
+}
+
 // NewMerger removes what a killed one left.
 func (e Env) NewMerger(w *workspace.Workspace) *Merger {
-	m := &Merger{Env: e, dir: w.Path(BackfillDir, mergeDir), tables: map[string]*table.Table{}, files: map[*table.Table][]string{}}
+	m := &Merger{Env: e, dir: w.Path(BackfillDir, mergeDir), tables: map[string]*table.Table{}, files: map[*table.Table][]mergedFile{}}
 	m.Close()
 	return m
 }
@@ -148,10 +154,10 @@ func (m *Merger) merge(ctx context.Context, place int, merge table.Merge) error 
 	if err := os.MkdirAll(m.dir, 0o777); err != nil {
 		return err
 	}
-	var paths []string
+	var files []mergedFile
 	err := merge.Write(ctx, func(file []byte) error {
-		path := filepath.Join(m.dir, TableFile(place, len(paths)))
-		paths = append(paths, path)
+		path := filepath.Join(m.dir, TableFile(place, len(files)))
+		files = append(files, mergedFile{path, xxh3.Hash128(file)})
 		if err := os.WriteFile(path, file, 0o666); err != nil {
 			return err
 		}
@@ -161,8 +167,8 @@ func (m *Merger) merge(ctx context.Context, place int, merge table.Merge) error 
 	if err != nil {
 		return err
 	}
-	t, err := ReadTable(m.dir, place, len(paths))
-	m.tables[merge.Entity], m.files[t] = t, paths
+	t, err := ReadTable(m.dir, place, len(files))
+	m.tables[merge.Entity], m.files[t] = t, files
 	return err
 }
 
@@ -176,6 +182,19 @@ func (m *Merger) sync(path string) error {
 	return errors.Join(file.Sync(), file.Close())
 }
 
+// hashes gives that of each of a table's files.
+func (m *Merger) hashes(t *table.Table) (hashes []xxh3.Uint128) {
+	for _, file := range m.files[t] {
+		hashes = append(hashes, file.hash)
+	}
+	if hashes == nil {
+		for file := range t.Files {
+			hashes = append(hashes, xxh3.Hash128(file))
+		}
+	}
+	return hashes
+}
+
 // keep puts a table's files into a build's folder, which the caller syncs.
 func (m *Merger) keep(t *table.Table, dir string, place int) error {
 	if err := errors.Join(m.syncing.Wait(), os.MkdirAll(dir, 0o777)); err != nil {
@@ -184,7 +203,7 @@ func (m *Merger) keep(t *table.Table, dir string, place int) error {
 	part := 0
 	for file := range t.Files {
 		path := filepath.Join(dir, TableFile(place, part))
-		if merged := m.files[t]; merged == nil || os.Rename(merged[part], path) != nil { // as across file systems
+		if merged := m.files[t]; merged == nil || os.Rename(merged[part].path, path) != nil { // as across file systems
 			if err := workspace.WriteBytes(path, file); err != nil {
 				return err
 			}

@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -64,8 +65,8 @@ func (m *Merger) storeTables(w *workspace.Workspace, out *infer.Output, about Ma
 	content := xxh3.New()
 	for _, t := range out.Tables {
 		stored := storedTable{Entity: t.Entity()}
-		for file := range t.Files {
-			_, _ = content.Write(file) // a hash takes all
+		for _, hash := range m.hashes(t) {
+			_, _ = fmt.Fprint(content, hash) // a hash takes all
 			stored.Files++
 		}
 		about.Tables = append(about.Tables, stored)

@@ -15,19 +15,6 @@ const (
 	draftText  = 32 << 20
 )
 
-// What a cell holds. Its number is the value itself or, from tagNumber on, the place of its spelling.
-const (
-	tagAbsent uint8 = iota
-	tagNull
-	tagBool
-	tagInt
-	tagTime
-	tagNumber
-	tagText
-	tagNested
-	tags
-)
-
 // Draft collects versions column by column, until they are sealed as a run.
 type Draft struct {
 	key     []string
@@ -47,9 +34,19 @@ type Draft struct {
 	names   []string
 	current []*draftColumn
 	since   birth
-	// keyAt has the places of the key among the names, for AddVerbatim.
+	// keyAt has the places of the key among the names, or -1.
 	keyAt []int
+	// held are the latest rows, whose cells are yet to be copied. They all have those names.
+	held []heldRow
 }
+
+type heldRow struct {
+	key   value.V
+	items []value.V
+}
+
+// heldRows are copied together, a column at a time, which keeps its dictionary in the cache.
+const heldRows = 256
 
 // birth is where a column first appears. It orders the columns, whatever the order in which rows arrive.
 type birth struct {
@@ -58,14 +55,6 @@ type birth struct {
 
 func (b birth) compare(c birth) int {
 	return slices.Compare([]int64{b.Source, b.Line, b.Position, b.Time, b.Place}, []int64{c.Source, c.Line, c.Position, c.Time, c.Place})
-}
-
-type draftColumn struct {
-	name    string
-	born    birth
-	tags    []uint8
-	numbers []int64
-	words   dictionary
 }
 
 // NewDraft starts a run whose records are told apart by the fields of key.
@@ -100,31 +89,62 @@ func (d *Draft) Filled() bool {
 
 // Add takes one version, and keeps none of its memory.
 func (d *Draft) Add(v *Version) {
-	row := d.Len()
+	d.Hold(v)
+	d.copyHeld()
+}
+
+// Hold is a quicker Add for many versions. Their memory must stay as it is until Settle.
+func (d *Draft) Hold(v *Version) {
+	d.choose(v)
 	d.ids, d.ops = append(d.ids, v.ID), append(d.ops, uint8(v.Op))
 	d.times, d.positions, d.lines = append(d.times, v.Order.Time), append(d.positions, v.Order.Position), append(d.lines, v.Line)
 	d.sources, d.ranks = append(d.sources, int64(v.Order.Source)), append(d.ranks, int64(v.Order.Rank))
 	if v.Full {
 		d.noteFull(v.Order.Time, v.Order.Source)
 	}
-	d.choose(v)
+	row := heldRow{key: v.Key}
 	if v.Op != schemas.RowDelete {
-		items := v.Fields.Items()
-		for i := range items {
-			d.current[i].set(row, items[i])
-		}
+		row.items = v.Fields.Items()
 	}
-	parts := []value.V{v.Key}
-	if len(d.key) > 1 {
-		parts = v.Key.Items()
+	if d.held = append(d.held, row); len(d.held) == heldRows {
+		d.copyHeld()
+	}
+}
+
+// Settle lets go of all that was added, its names too.
+func (d *Draft) Settle() {
+	d.copyHeld()
+	d.names, d.current = nil, d.current[:0]
+}
+
+func (d *Draft) copyHeld() {
+	if len(d.held) == 0 {
+		return
+	}
+	first := d.Len() - len(d.held)
+	for at, c := range d.current[:len(d.names)] {
+		c.fill(first, d.held, at)
 	}
 	for i, c := range d.current[len(d.names):] {
-		var part value.V
-		if i < len(parts) {
-			part = parts[i]
+		c.pad(d.Len())
+		for n := range d.held {
+			row, at := &d.held[n], d.keyAt[i]
+			if part := keyPart(row.key, i, len(d.key)); at < 0 || row.items == nil || row.items[at] != part {
+				c.tags[first+n], c.numbers[first+n] = c.cell(part)
+			}
 		}
-		c.set(row, part)
 	}
+	d.held = d.held[:0]
+}
+
+func keyPart(key value.V, i, parts int) value.V {
+	if parts == 1 {
+		return key
+	}
+	if i < len(key.Items()) {
+		return key.Items()[i]
+	}
+	return value.Absent()
 }
 
 func (d *Draft) noteFull(moment int64, source int32) {
@@ -135,19 +155,28 @@ func (d *Draft) noteFull(moment int64, source int32) {
 
 // choose makes current the columns of the version's fields, followed by those of the key.
 func (d *Draft) choose(v *Version) {
-	names := v.Fields.Names()
+	names, former := v.Fields.Names(), d.names
 	at := birth{Source: int64(v.Order.Source), Line: v.Line, Position: v.Order.Position, Time: v.Order.Time}
-	alike := d.current != nil && len(names) == len(d.names) && (len(names) == 0 || &names[0] == &d.names[0] || slices.Equal(names, d.names))
+	alike := len(d.current) > 0 && len(names) == len(d.names) && (len(names) == 0 || &names[0] == &d.names[0] || slices.Equal(names, d.names))
 	if d.names = names; alike && (at.Source == d.since.Source && at.Line > d.since.Line || at.compare(d.since) >= 0) {
 		return
 	}
-	d.since, d.current = at, d.current[:0]
+	d.names = former
+	d.copyHeld()
+	d.names, d.keyAt, d.since, d.current = names, places(d.key, names), at, d.current[:0]
 	for _, list := range [][]string{names, d.key} {
 		for _, name := range list {
 			at.Place = int64(len(d.current))
 			d.current = append(d.current, d.column(name, at))
 		}
 	}
+}
+
+func places(wanted, names []string) (at []int) {
+	for _, name := range wanted {
+		at = append(at, slices.Index(names, name))
+	}
+	return at
 }
 
 func (d *Draft) column(name string, at birth) *draftColumn {
@@ -176,80 +205,4 @@ func keyOf(parts int, part func(i int) value.V) value.V {
 		items[i] = part(i)
 	}
 	return value.List(items...)
-}
-
-func (c *draftColumn) set(row int, v value.V) {
-	tag, number := tagAbsent, int64(0)
-	switch v.Kind() {
-	case value.KindAbsent:
-	case value.KindNull:
-		tag = tagNull
-	case value.KindText:
-		tag = tagText
-	case value.KindTime:
-		tag, number = tagTime, v.Micros()
-	case value.KindBool:
-		if tag = tagBool; v.IsTrue() {
-			number = 1
-		}
-	case value.KindNumber:
-		var whole bool
-		tag = tagInt
-		if number, whole = v.Int(); !whole {
-			tag = tagNumber
-		}
-	default:
-		tag = tagNested
-	}
-	if tag >= tagNumber {
-		number = c.words.roughCode(v.String())
-	}
-	if len(c.tags) == row {
-		c.tags = append(c.tags, tag)
-		c.numbers = append(c.numbers, number)
-		return
-	}
-	c.pad(row + 1)
-	c.tags[row], c.numbers[row] = tag, number
-}
-
-func (c *draftColumn) pad(rows int) {
-	for len(c.tags) < rows {
-		c.tags, c.numbers = append(c.tags, tagAbsent), append(c.numbers, 0)
-	}
-}
-
-func (c *draftColumn) value(row int) value.V {
-	if tag := c.tags[row]; tag >= tagNumber {
-		return spelledValue(tag, c.words.word(c.numbers[row]))
-	}
-	return plainValue(c.tags[row], c.numbers[row])
-}
-
-func plainValue(tag uint8, number int64) value.V {
-	switch tag {
-	case tagNull:
-		return value.Null()
-	case tagBool:
-		return value.Bool(number != 0)
-	case tagInt:
-		return value.Int(number)
-	case tagTime:
-		return value.Micros(number)
-	default:
-		return value.Absent()
-	}
-}
-
-// spelledValue reads what set has spelled.
-func spelledValue(tag uint8, word string) (v value.V) {
-	switch tag {
-	case tagText:
-		return value.Text(word)
-	case tagNumber:
-		v, _ = value.Number(word)
-	default:
-		v, _ = value.ParseJSON([]byte(word))
-	}
-	return v
 }

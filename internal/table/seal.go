@@ -24,6 +24,7 @@ type sealing struct {
 // Seal gives the versions as the bytes of a run, which are valid until the next Seal, and empties the Draft.
 func (d *Draft) Seal() []byte {
 	s := &d.sealing
+	d.Settle()
 	for _, c := range d.columns {
 		c.pad(d.Len())
 	}

@@ -12,9 +12,9 @@ import (
 // maxVerbatim bounds a version's text, and so a run's size.
 const maxVerbatim = 1 << 20
 
-// AddVerbatim is Add for a Draft whose run must give its versions back as they came. It refuses a version unless that
+// HoldVerbatim is Hold for a Draft whose run must give its versions back as they came. It refuses a version unless that
 // is a whole record of scalars, under the same names as the others, with its key among them, and on a later line.
-func (d *Draft) AddVerbatim(v *Version) bool {
+func (d *Draft) HoldVerbatim(v *Version) bool {
 	names, items, rows := v.Fields.Names(), v.Fields.Items(), d.Len()
 	if v.Op != schemas.RowWhole || len(names) == 0 || rows > 0 && v.Line <= d.lines[rows-1] {
 		return false
@@ -34,14 +34,11 @@ func (d *Draft) AddVerbatim(v *Version) bool {
 	if key := keyOf(len(d.key), func(i int) value.V { return items[d.keyAt[i]] }); key != v.Key && (len(d.key) == 1 || !sameList(key, v.Key)) {
 		return false
 	}
-	d.Add(v)
+	d.Hold(v)
 	return true
 }
 
 func sameList(a, b value.V) bool { return a.Kind() == b.Kind() && slices.Equal(a.Items(), b.Items()) }
-
-// ForgetNames must be called before the caller reuses the memory of the names that it has added.
-func (d *Draft) ForgetNames() { d.names, d.current = nil, nil }
 
 func (d *Draft) takesNames(names []string) bool {
 	if d.Len() > 0 {
@@ -51,14 +48,7 @@ func (d *Draft) takesNames(names []string) bool {
 	return len(d.key) > 0 && !slices.Contains(d.keyAt, -1) && len(slices.Compact(slices.Sorted(slices.Values(names)))) == len(names)
 }
 
-func places(wanted, names []string) (at []int) {
-	for _, name := range wanted {
-		at = append(at, slices.Index(names, name))
-	}
-	return at
-}
-
-// Events gives back what AddVerbatim took, in that order. Their texts point into the run, which must not be mapped.
+// Events gives back what HoldVerbatim took, in that order. Their texts point into the run, which must not be mapped.
 func (r *Run) Events(source *schemas.Source) (events []schemas.Event, err error) {
 	defer func() {
 		if cause := recover(); cause != nil { // a run's offsets are trusted once its checksum holds

@@ -3,6 +3,7 @@ package locallog
 import (
 	"encoding/binary"
 	"errors"
+	"math/bits"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/klauspost/compress/s2"
 
+	"holdout/internal/logcore"
 	"holdout/schemas"
 	"holdout/schemas/value"
 )
@@ -26,9 +28,11 @@ type decoder struct {
 	at     int
 	failed bool
 	shapes [][]string
-	recent [8]spelling
+	recent *[8]spelling
 	spare  []value.V
 	memory *Memory // or nil
+	// former is the fields that the event's memory held before.
+	former value.V
 }
 
 func decodeBlock(source *schemas.Source, ids, packed []byte, memory *Memory) ([]schemas.Event, error) {
@@ -39,11 +43,12 @@ func decodeBlock(source *schemas.Source, ids, packed []byte, memory *Memory) ([]
 	if err != nil {
 		return nil, errMalformed
 	}
-	d := &decoder{data: body, text: unsafe.String(unsafe.SliceData(body), len(body)), memory: memory, spare: memory.values}
+	d := &decoder{data: body, text: unsafe.String(unsafe.SliceData(body), len(body)), memory: memory, spare: memory.values, recent: &memory.recent}
 	events := slices.Grow(memory.Events, len(ids)/idSize)[:len(ids)/idSize]
 	memory.Bytes, memory.Events = body, events
 	before := &schemas.Event{}
 	for i := range events {
+		d.former = events[i].Fields
 		events[i] = schemas.Event{ID: schemas.EventID(ids[i*idSize:]), Source: source}
 		d.event(&events[i], before)
 		before = &events[i]
@@ -93,6 +98,16 @@ func (d *decoder) unsigned() uint64 {
 	if d.at < len(d.data) && d.data[d.at] < 0x80 {
 		d.at++
 		return uint64(d.data[d.at-1])
+	}
+	if rest := d.data[d.at:]; len(rest) >= 8 { // times take eight bytes, which are gathered without a loop
+		word := binary.LittleEndian.Uint64(rest)
+		if ends := ^word & 0x8080808080808080; ends != 0 {
+			d.at += bits.TrailingZeros64(ends)/8 + 1
+			word &= ends ^ (ends - 1)
+			word = word&0x007f007f007f007f | word&0x7f007f007f007f00>>1
+			word = word&0x00003fff00003fff | word&0x3fff00003fff0000>>2
+			return word&0x000000000fffffff | word&0x0fffffff00000000>>4
+		}
 	}
 	n, size := binary.Uvarint(d.data[d.at:])
 	if size <= 0 {
@@ -164,7 +179,7 @@ func (d *decoder) value(before []value.V, depth int) value.V {
 	case tag == tagObject && depth < maxDepth:
 		names := d.shape()
 		if items := d.items(uint64(len(names)), before, depth); !d.failed {
-			return value.Object(names, items)
+			return logcore.Object(d.former, names, items)
 		}
 	}
 	d.fail()

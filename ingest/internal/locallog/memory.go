@@ -13,6 +13,7 @@ type Memory struct {
 	Bytes  []byte
 	Events []schemas.Event
 	values []value.V
+	recent [8]spelling
 	// taken counts the values that were needed, which may be more than there were.
 	taken int
 }

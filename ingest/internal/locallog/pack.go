@@ -26,7 +26,9 @@ func (p *Packer) Append(out []byte, source int32, event *schemas.Event) []byte {
 type Unpacker struct{ d decoder }
 
 // In makes an Unpacker that puts values in memory.
-func In(memory *Memory) Unpacker { return Unpacker{decoder{memory: memory, spare: memory.values}} }
+func In(memory *Memory) Unpacker {
+	return Unpacker{decoder{memory: memory, spare: memory.values, recent: &memory.recent}}
+}
 
 // noEvent comes before the first of a run.
 var noEvent schemas.Event
@@ -38,6 +40,9 @@ func (u *Unpacker) Append(events []schemas.Event, data []byte, source func(numbe
 	d.data, d.text, d.at, d.failed, d.shapes = data, unsafe.String(unsafe.SliceData(data), len(data)), 0, false, d.shapes[:0]
 	before := &noEvent
 	for d.at < len(data) {
+		if len(events) < cap(events) {
+			d.former = events[:len(events)+1][len(events)].Fields
+		}
 		events = append(events, schemas.Event{})
 		event := &events[len(events)-1]
 		event.Source = source(int32(d.unsigned()))
@@ -61,6 +66,9 @@ type spelling struct {
 
 // names spares a run the cost of names that one of the last few runs had too.
 func (d *decoder) names() []string {
+	if d.recent == nil {
+		d.recent = new([8]spelling)
+	}
 	for i := range d.recent {
 		if known := &d.recent[i]; len(known.data) > 0 && bytes.HasPrefix(d.data[d.at:], known.data) {
 			d.at += len(known.data)
@@ -71,7 +79,7 @@ func (d *decoder) names() []string {
 	names := d.strings()
 	if !d.failed {
 		copy(d.recent[1:], d.recent[:])
-		d.recent[0] = spelling{d.data[start:d.at], names}
+		d.recent[0] = spelling{bytes.Clone(d.data[start:d.at]), names}
 	}
 	return names
 }

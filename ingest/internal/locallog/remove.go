@@ -33,7 +33,7 @@ func (l *Log) Remove(ctx context.Context, removal logcore.Removal) (removed int6
 		return 0, err
 	}
 	defer func() { err = errors.Join(err, w.file.Close(), l.sweep()) }()
-	defer w.settle()
+	defer w.abandonSorting()
 	w.block.reset()
 	marks := purged.NewSet(removal.Purge)
 	for event, err := range l.Events(ctx) {

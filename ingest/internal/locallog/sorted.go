@@ -37,7 +37,7 @@ func (w *writer) sort(event *schemas.Event) (bool, error) {
 		w.sorter = &sorter{open: table.NewDraft(event.Source.Key), closed: table.NewDraft(event.Source.Key)}
 	}
 	d, version := w.sorter.open, table.VersionOf(event)
-	if version.Order.Source = w.source; !d.AddVerbatim(&version) {
+	if version.Order.Source = w.source; !d.HoldVerbatim(&version) {
 		return false, nil
 	}
 	if d.Len()%64 == 0 && d.Filled() {
@@ -74,8 +74,8 @@ func (w *writer) endSorting() error {
 	return err
 }
 
-// settle waits for a block that is being stored, when the rest is given up.
-func (w *writer) settle() {
+// abandonSorting only waits for a block that is being stored.
+func (w *writer) abandonSorting() {
 	if w.sorter != nil {
 		_ = w.sorter.storing.Wait()
 	}

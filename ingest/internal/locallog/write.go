@@ -42,7 +42,7 @@ func (l *Log) Append(ctx context.Context, fill func(add func([]schemas.Event) er
 	if err == nil {
 		err = w.commit()
 	}
-	if w.settle(); err != nil {
+	if w.abandonSorting(); err != nil {
 		w.abort()
 	} else {
 		w.draft.Report(l.Notef)
@@ -75,15 +75,15 @@ type writer struct {
 
 func (w *writer) add(events []schemas.Event) error {
 	w.block.fields, w.block.lastFirst = nil, nil // the caller may have reused their memory
-	if w.sorter != nil {
-		w.sorter.open.ForgetNames()
-	}
 	for i := range events {
 		if event := &events[i]; w.draft.Take(event) {
 			if err := w.write(event.Source.Number, event); err != nil {
 				return err
 			}
 		}
+	}
+	if w.sorter != nil {
+		w.sorter.open.Settle()
 	}
 	return nil
 }
