@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	chunkSize = 128 << 10
+	chunkSize = 256 << 10
 	// MaxColumns is the most columns, or distinct top-level names, that a table may have.
 	MaxColumns = 10_000
 )
