@@ -75,6 +75,7 @@ func TestBadHAR(t *testing.T) {
 		s.refuses("truncated", ingest.Options{Rejects: filepath.Join(s.dir, "rejects")}, s.file("a.har", whole[:end]))
 	}
 	s.refuses(`no "entries"`, guess, s.file("a.har", `{"log":{"version":"1.2"}}`))
+	s.refuses("method is not one word", guess, s.file("a.har", archive(good, entry(" GET ", "/a", 200, `"text":"{}"`))))
 	path := s.file("a.har", archive(good, strings.Replace(good, "2026-01-05T", "", 1)))
 	s.refuses("a.har:3: the entry is malformed: its startedDateTime", guess, path)
 	report := s.ingest(ingest.Options{Rejects: filepath.Join(s.dir, "rejects")}, path)

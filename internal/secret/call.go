@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/net/http/httpguts"
+
 	"holdout/schemas"
 	"holdout/schemas/value"
 )
@@ -86,6 +88,9 @@ func (s *Scrubber) Call(x *Exchange) (*schemas.Call, error) {
 	a, ok := splitURL(x.URL)
 	if !ok || x.Method == "" {
 		return nil, errors.New("the request has no method or no absolute URL")
+	}
+	if !httpguts.ValidHeaderFieldName(x.Method) { // both are tokens
+		return nil, errors.New("the request's method is not one word")
 	}
 	scheme, userInfo, host, path, query := strings.ToLower(a.scheme), a.userInfo, strings.ToLower(a.host), a.path, a.query
 	if path == "" {

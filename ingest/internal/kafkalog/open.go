@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/zeebo/xxh3"
+	"golang.org/x/net/http/httpguts"
 
 	"holdout/schemas"
 	"holdout/schemas/value"
@@ -144,6 +145,9 @@ func (m *openEvent) parseRow(event *schemas.Event) error {
 func (c *openCall) parse() (*schemas.Call, error) {
 	if c == nil || c.Method == "" || !strings.HasPrefix(c.Path, "/") || c.Status < 100 || c.Status > 999 {
 		return nil, errors.New("it lacks a call with a method, a path and a status")
+	}
+	if !httpguts.ValidHeaderFieldName(c.Method) || c.Method != strings.ToUpper(c.Method) {
+		return nil, errors.New("its call's method is not one word in capitals")
 	}
 	if c.Origin == "" && c.Method != schemas.MethodTool {
 		return nil, errors.New("its call has no origin")

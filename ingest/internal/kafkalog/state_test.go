@@ -66,6 +66,7 @@ func TestOpenEvents(t *testing.T) {
 		{row, `"position"`, `"op":"upsert","position"`, "its op"},
 		{call, `"status":200`, `"status":200,"headers":[{"name":"authorization","value":"hunter2"}]`, "credential"},
 		{call, `"status":200`, `"status":200,"credentials":["hunter2"]`, "credential"},
+		{call, `"GET"`, `"get"`, "in capitals"},
 		{call, `"/a"`, `"a"`, "a path"},
 	} {
 		if _, err := parse(strings.Replace(c[0], c[1], c[2], 1)); err == nil || !strings.Contains(err.Error(), c[3]) || strings.Contains(err.Error(), "hunter2") {
