@@ -51,6 +51,7 @@ func (w *writer) sealSorted() error {
 	if err := s.storing.Wait(); err != nil || s.open.Len() == 0 {
 		return err
 	}
+	s.open.Settle() // the caller may reuse the batch before the draft is sealed
 	s.open, s.closed = s.closed, s.open
 	d := s.closed
 	s.storing.Go(func() error {

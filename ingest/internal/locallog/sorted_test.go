@@ -72,14 +72,24 @@ func spell(events []schemas.Event) (lines []string) {
 	return lines
 }
 
-// appendReusing overwrites each batch's names once it is added, as a caller may.
+// appendReusing overwrites each batch's names and values once it is added, as a caller may.
 func appendReusing(log *Log, events []schemas.Event) error {
 	return log.Append(context.Background(), func(add func([]schemas.Event) error) (err error) {
-		var memory []string
-		for _, e := range events {
-			memory = append(memory[:0], e.Fields.Names()...)
-			e.Fields = value.Object(memory, e.Fields.Items())
-			err = errors.Join(err, add([]schemas.Event{e}))
+		var names [7][]string
+		for batch := range slices.Chunk(slices.Clone(events), len(names)) {
+			for i, e := range batch {
+				names[i] = append(names[i][:0], e.Fields.Names()...)
+				own := names[i]
+				if slices.Equal(own, names[0]) {
+					own = names[0]
+				}
+				batch[i].Fields = value.Object(own, slices.Clone(e.Fields.Items()))
+			}
+			err = errors.Join(err, add(batch))
+			for i := range batch {
+				clear(names[i])
+				clear(batch[i].Fields.Items())
+			}
 		}
 		return err
 	})
