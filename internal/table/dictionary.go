@@ -17,7 +17,7 @@ type dictionary struct {
 	slots []slot
 	// credit falls while roughCode looks in vain.
 	credit int
-	// fetched keeps the compiler from dropping the reads of expect.
+	// fetched keeps the compiler from dropping the reads of fetch.
 	fetched byte
 }
 
@@ -59,15 +59,17 @@ func (d *dictionary) len() int { return max(0, len(d.ends)-1) }
 // word is valid until the next reset.
 func (d *dictionary) word(code int64) string { return borrowed(d.data[d.ends[code]:d.ends[code+1]]) }
 
-// expected is how many words are fetched together.
-const expected = 64
-
-// expect brings words into the cache together, which is far quicker than one by one. A number may be no word's.
-func (d *dictionary) expect(codes []int64) {
+// fetch gives words, and brings them into the cache together, which is far quicker than one by one. A number may be no word's.
+func (d *dictionary) fetch(words []string, codes []int64) {
+	for i, code := range codes {
+		if words[i] = ""; uint64(code) < uint64(d.len()) {
+			words[i] = d.word(code)
+		}
+	}
 	sum := byte(0)
-	for _, code := range codes {
-		if uint64(code) < uint64(len(d.ends)) && d.ends[code] < int64(len(d.data)) {
-			sum += d.data[d.ends[code]]
+	for _, word := range words[:len(codes)] {
+		if word != "" {
+			sum += word[0] + word[len(word)-1]
 		}
 	}
 	d.fetched = sum
@@ -108,7 +110,11 @@ func (d *dictionary) roughCode(word string) int64 {
 		}
 		d.credit--
 	}
-	if last := int64(len(d.ends) - 2); d.word(last) == word {
+	return d.addUnlessLast(word)
+}
+
+func (d *dictionary) addUnlessLast(word string) int64 {
+	if last := int64(len(d.ends) - 2); last >= 0 && d.word(last) == word {
 		return last
 	}
 	return d.add(word)

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"hash/crc32"
 	"slices"
-	"strings"
 
 	"holdout/internal/mapped"
 	"holdout/schemas"
@@ -14,11 +13,12 @@ import (
 
 // sealing is the memory that Seal works in.
 type sealing struct {
-	body, cellTags      []byte
-	keys, spareKeys     []sortKey
-	order, starts, kept []int32
-	renumbered          []int32
-	numbers, times      []int64
+	body                   []byte
+	words                  dictionary
+	keys, spareKeys        []sortKey
+	order, starts, placeOf []int32
+	renumbered             []int32
+	numbers                []int64
 }
 
 // Seal gives the versions as the bytes of a run, which are valid until the next Seal, and empties the Draft.
@@ -34,17 +34,16 @@ func (d *Draft) Seal() []byte {
 	for i, row := range s.order {
 		*(*schemas.EventID)(s.body[i*idSize:]) = d.ids[row]
 	}
-	s.body, head.Times = packIn(s, &s.times, d.times)
-	s.body, head.Ranks = packIn(s, &s.numbers, d.ranks)
-	s.body, head.Sources = packIn(s, &s.numbers, d.sources)
-	s.body, head.Positions = packIn(s, &s.numbers, d.positions)
-	if head.Lines = head.Positions; !slices.Equal(d.lines, d.positions) {
-		s.body, head.Lines = packIn(s, &s.numbers, d.lines)
+	for i, column := range [][]int64{d.times, d.ranks, d.sources, d.positions} {
+		s.body, *head.vectors()[i] = pack(s.body, column, s.order)
 	}
-	s.body, head.Ops = packIn(s, &s.cellTags, d.ops)
-	s.body, head.Starts = pack(s.body, s.starts)
+	if head.Lines = head.Positions; !slices.Equal(d.lines, d.positions) {
+		s.body, head.Lines = pack(s.body, d.lines, s.order)
+	}
+	s.body, head.Ops = pack(s.body, d.ops, s.order)
+	s.body, head.Starts = pack(s.body, s.starts, nil)
 	for _, c := range d.columns {
-		head.Columns = append(head.Columns, s.column(c, head.Times))
+		head.Columns = append(head.Columns, d.sealColumn(c, head.Times))
 	}
 	d.reset()
 	described, _ := json.Marshal(head) // numbers and bytes always marshal
@@ -53,27 +52,61 @@ func (d *Draft) Seal() []byte {
 	return s.body
 }
 
-// packIn appends a vector of the draft's in the sorted order, which it leaves in sorted.
-func packIn[N uint8 | int64](s *sealing, sorted *[]N, items []N) ([]byte, vector) {
-	*sorted = permuted(*sorted, items, s.order)
-	return pack(s.body, *sorted)
+func (d *Draft) sealColumn(c *draftColumn, times vector) *runColumn {
+	s, column := &d.sealing, &runColumn{Name: []byte(c.name), Born: c.born}
+	for _, witness := range c.survey() {
+		if witness.found {
+			column.Witnesses = append(column.Witnesses, s.placeOf[witness.row])
+		}
+	}
+	s.body, column.Tags = pack(s.body, c.tags, s.order)
+	words := &c.words
+	switch {
+	case words.len() > roughWords:
+		words = s.renumber(c)
+		s.body, column.Numbers = pack(s.body, s.numbers, nil)
+	case slices.Equal(c.numbers, d.times):
+		column.Numbers = times
+	default:
+		s.body, column.Numbers = pack(s.body, c.numbers, s.order)
+	}
+	column.Words = len(s.body)
+	s.body, column.Ends = pack(append(s.body, words.data...), words.ends, nil)
+	return column
 }
 
-func (s *sealing) column(c *draftColumn, times vector) *runColumn {
-	column := &runColumn{Name: []byte(c.name), Born: c.born}
-	s.cellTags, s.numbers = permuted(s.cellTags, c.tags, s.order), permuted(s.numbers, c.numbers, s.order)
-	column.Witnesses = s.survey(&c.words)
-	s.body, column.Tags = pack(s.body, s.cellTags)
-	if column.Numbers = times; !slices.Equal(s.numbers, s.times) {
-		s.body, column.Numbers = pack(s.body, s.numbers)
+// renumber leaves the column's numbers in the sorted order, with its words numbered as they now come, so that a merge
+// reads them from front to back. A record's versions now lie together, and a word that they repeat is kept once.
+func (s *sealing) renumber(c *draftColumn) *dictionary {
+	s.numbers, s.renumbered = sized(s.numbers, len(s.order)), sized(s.renumbered, c.words.len())
+	clear(s.renumbered)
+	s.words.reset()
+	kept, spelled := &s.words, isUniform(c.tags) && c.tags[0] >= tagNumber
+	const cheapWord = 64
+	var ahead [64]string
+	for start := 0; start < len(s.order); start += len(ahead) {
+		rows := s.order[start:min(start+len(ahead), len(s.order))]
+		numbers := s.numbers[start:][:len(rows)]
+		for i, row := range rows {
+			numbers[i] = c.numbers[row]
+		}
+		c.words.fetch(ahead[:], numbers)
+		for i, n := range numbers {
+			switch {
+			case !spelled && c.tags[rows[i]] <= tagNull:
+				numbers[i] = 0
+			case !spelled && c.tags[rows[i]] < tagNumber:
+			case n <= roughWords || len(ahead[i]) > cheapWord: // the others seldom come again, and cost little if they do
+				if s.renumbered[n] == 0 {
+					s.renumbered[n] = int32(kept.addUnlessLast(ahead[i]) + 1)
+				}
+				numbers[i] = int64(s.renumbered[n] - 1)
+			default:
+				numbers[i] = kept.addUnlessLast(ahead[i])
+			}
+		}
 	}
-	column.Words, s.numbers = len(s.body), append(s.numbers[:0], 0)
-	for _, code := range s.kept {
-		s.body = append(s.body, c.words.word(int64(code))...)
-		s.numbers = append(s.numbers, int64(len(s.body)-column.Words))
-	}
-	s.body, column.Ends = pack(s.body, s.numbers)
-	return column
+	return kept
 }
 
 // Run seals the versions, and keeps them in memory.
@@ -129,110 +162,8 @@ func (d *Draft) sort() {
 		}
 		rest = rest[n:]
 	}
-	s.starts = append(s.starts, int32(len(s.order)))
-}
-
-// Each trait goes to the row that has most of it. The first traits are having a tag.
-const (
-	traitLowest = tags + iota
-	traitHighest
-	traitScale
-	traitDigits
-	traitNoTime
-	traits
-)
-
-type witnesses [traits]struct {
-	found  bool
-	row    int32
-	amount int64
-}
-
-func (w *witnesses) offer(trait uint8, row int, amount int64) {
-	if b := &w[trait]; !b.found || amount > b.amount {
-		b.found, b.row, b.amount = true, int32(row), amount
+	s.starts, s.placeOf = append(s.starts, int32(len(s.order))), sized(s.placeOf, len(s.order))
+	for place, row := range s.order {
+		s.placeOf[row] = int32(place)
 	}
-}
-
-// survey picks the few rows whose values call for the same type and scale as all rows' values do. On the
-// way it numbers the words in their new order, so that a merge reads them from front to back, and gives
-// empty cells a number that some other cell has, so that they don't widen the vector.
-func (s *sealing) survey(words *dictionary) (rows []int32) {
-	var best witnesses
-	s.renumbered, s.kept = sized(s.renumbered, words.len()), s.kept[:0]
-	clear(s.renumbered)
-	filler := int64(0)
-	if some := slices.IndexFunc(s.cellTags, func(tag uint8) bool { return tag > tagNull }); some >= 0 && s.cellTags[some] < tagNumber {
-		filler = s.numbers[some]
-	}
-	numbers, renumbered := s.numbers[:len(s.cellTags)], s.renumbered
-	for row, tag := range s.cellTags {
-		if row%expected == 0 && words.len() > roughWords {
-			words.expect(numbers[row:min(row+expected, len(numbers))])
-		}
-		best.offer(tag, row, 0)
-		switch n := numbers[row]; {
-		case tag <= tagNull:
-			numbers[row] = filler
-		case tag == tagInt:
-			best.offer(traitLowest, row, ^n)
-			best.offer(traitHighest, row, n)
-		case tag >= tagNumber:
-			if renumbered[n] == 0 {
-				// A record's versions now lie together, and repeat most of their words.
-				if len(s.kept) == 0 || words.word(int64(s.kept[len(s.kept)-1])) != words.word(n) {
-					s.kept = append(s.kept, int32(n))
-				}
-				renumbered[n] = int32(len(s.kept))
-			}
-			if numbers[row] = int64(renumbered[n] - 1); tag == tagNumber || tag == tagText && !best[traitNoTime].found {
-				best.offerWord(tag, row, words.word(n))
-			}
-		}
-	}
-	for _, b := range best {
-		if b.found {
-			rows = append(rows, b.row)
-		}
-	}
-	return rows
-}
-
-func (w *witnesses) offerWord(tag uint8, row int, word string) {
-	if tag == tagText {
-		if _, ok := value.ParseTime(word); !ok {
-			w.offer(traitNoTime, row, 0)
-		}
-		return
-	}
-	if _, scale, ok := smallDecimal(word); ok {
-		w.offer(traitScale, row, int64(scale))
-		w.offer(traitDigits, row, int64(len(strings.TrimLeft(word[:len(word)-int(scale)], "-0")))-int64(min(scale, 1)))
-		return
-	}
-	d := spelledValue(tag, word).Decimal()
-	w.offer(traitScale, row, int64(-d.Exponent()))
-	w.offer(traitDigits, row, int64(d.NumDigits())+int64(d.Exponent()))
-}
-
-// smallDecimal reads a JSON number of up to 18 digits that has no exponent, as its digits and its places.
-func smallDecimal(word string) (digits int64, scale int32, ok bool) {
-	rest, negative := strings.CutPrefix(word, "-")
-	if len(rest) > 18 {
-		return 0, 0, false
-	}
-	for i := range len(rest) {
-		switch c := rest[i]; {
-		case c-'0' <= 9:
-			digits = 10*digits + int64(c-'0')
-		case c == '.':
-			scale = int32(len(rest) - i - 1)
-		default:
-			return 0, 0, false
-		}
-	}
-	if negative {
-		digits = -digits
-	}
-	return digits, scale, true
 }

@@ -1,15 +1,18 @@
 package table
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
 	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
 )
 
 // vector is a list of integers, each stored as its steps from the lowest, in as few bytes as all need.
 type vector struct {
 	Base int64 `json:"base,omitempty"`
-	Step int64 `json:"step"`
+	Step int64 `json:"step,omitempty"`
 	// Width is from 0, if all are equal, to 8.
 	Width int `json:"width,omitempty"`
 	// Start is where its bytes begin in the run's body.
@@ -19,10 +22,19 @@ type vector struct {
 	mask uint64
 }
 
-// pack appends the numbers to a body.
-func pack[N uint8 | int32 | int64](body []byte, numbers []N) ([]byte, vector) {
+func isUniform[N uint8 | int32 | int64](numbers []N) bool {
+	data := arrow.GetBytes(numbers)
+	size := len(data) / max(1, len(numbers))
+	return bytes.Equal(data[size:], data[:len(data)-size])
+}
+
+// pack appends the numbers to a body, in the order of their places if those are given.
+func pack[N uint8 | int32 | int64](body []byte, numbers []N, places []int32) ([]byte, vector) {
 	if len(numbers) == 0 {
 		return body, vector{}
+	}
+	if isUniform(numbers) {
+		return body, vector{Base: int64(numbers[0])}
 	}
 	lowest, highest := numbers[0], numbers[0]
 	for _, n := range numbers {
@@ -36,16 +48,17 @@ func pack[N uint8 | int32 | int64](body []byte, numbers []N) ([]byte, vector) {
 	v.Width = (bits.Len64(span) + 7) / 8
 	size := v.Width * len(numbers)
 	body = slices.Grow(body, size+8)
-	// Each overwrites the spare bytes of the one before.
-	switch out, base, width := body[v.Start:v.Start+size+8], v.Base, v.Width; {
-	case v.Step == second:
-		for i, n := range numbers {
-			binary.LittleEndian.PutUint64(out[i*width:], uint64(int64(n)-base)/second)
+	out, base, width, inSeconds := body[v.Start:v.Start+size+8], v.Base, v.Width, v.Step == second
+	for i := range numbers {
+		from := i
+		if places != nil {
+			from = int(places[i])
 		}
-	case width > 0:
-		for i, n := range numbers {
-			binary.LittleEndian.PutUint64(out[i*width:], uint64(int64(n)-base))
+		n := uint64(int64(numbers[from]) - base)
+		if inSeconds {
+			n /= second
 		}
+		binary.LittleEndian.PutUint64(out[i*width:], n) // each overwrites the spare bytes of the one before
 	}
 	return body[:v.Start+size], v
 }
@@ -67,19 +80,6 @@ func (v *vector) bind(body []byte) { v.data, v.mask = body[v.Start:], 1<<(8*v.Wi
 
 func (v *vector) at(i int32) int64 {
 	return v.Base + v.Step*int64(binary.LittleEndian.Uint64(v.data[int(i)*v.Width:])&v.mask)
-}
-
-// permuted fills out with the items in another order.
-func permuted[T uint8 | int32 | int64](out, items []T, order []int32) []T {
-	out = sized(out, len(order))
-	if len(items) > 0 && slices.Equal(items[1:], items[:len(items)-1]) { // many columns never change
-		copy(out, items)
-		return out
-	}
-	for i, from := range order {
-		out[i] = items[from]
-	}
-	return out
 }
 
 // sized reuses a slice's memory for n items, whatever they hold.
