@@ -24,12 +24,11 @@ type pass struct {
 	add     func([]schemas.Event) error
 	rejects io.Writer
 
-	known    eventid.Set                // in the log, or in an earlier file
-	contents eventid.Set                // of this file
-	repeats  map[schemas.EventID]uint32 // of the contents that came again
-	last     bool                       // no file follows this one
-	size     int64                      // of this file, on the disk
-	taken    atomic.Int64               // of that size
+	known    eventid.Set   // in the log, or in an earlier file
+	contents eventid.Tally // of this file
+	last     bool          // no file follows this one
+	size     int64         // of this file, on the disk
+	taken    atomic.Int64  // of that size
 	added    int64
 	learned  bool
 	personal int // values that the key knew at the start
@@ -64,7 +63,7 @@ func (p *pass) run(ctx context.Context) ([]Report, error) {
 	defer done()
 	reports := make([]Report, len(p.items))
 	for i, item := range p.items {
-		p.contents, p.repeats, p.last = eventid.Set{}, map[schemas.EventID]uint32{}, i == len(p.items)-1
+		p.contents, p.last = eventid.Tally{}, i == len(p.items)-1
 		p.size = item.Size
 		p.taken.Store(0)
 		file, err := item.Open(func(n int64) {
@@ -120,15 +119,6 @@ func (p *pass) stamp(source *schemas.Source, report *Report) {
 func (p *pass) expect(events []schemas.Event) {
 	p.contents.Likely = int(float64(p.contents.Len()) * float64(p.size) / float64(1+p.taken.Load()))
 	p.contents.Expect(events)
-}
-
-// repeat counts the events of this file so far that had the same content.
-func (p *pass) repeat(content schemas.EventID) uint32 {
-	if p.contents.Add(content) {
-		return 0
-	}
-	p.repeats[content]++
-	return p.repeats[content]
 }
 
 // store hands on the events that are new. It overwrites the slice.

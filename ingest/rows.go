@@ -110,7 +110,7 @@ func (r *rowsReader) number(p *pass, result *layout.Result, report *Report) *ref
 	if len(result.Unfit) > 0 && l.KeyMayChange() && !l.KeepsTwins() {
 		return &refutedKey{}
 	}
-	n := 0
+	n, timed := 0, l.ContentTellsTime()
 	p.expect(result.Events)
 	for i := range result.Events {
 		event := &result.Events[i]
@@ -123,7 +123,12 @@ func (r *rowsReader) number(p *pass, result *layout.Result, report *Report) *ref
 			})
 			continue
 		}
-		repeats := p.repeat(event.ID)
+		var repeats uint32
+		if timed {
+			repeats = p.contents.CountAt(event.ID, event.Time)
+		} else {
+			repeats = p.contents.Count(event.ID)
+		}
 		if repeats > 0 && r.table.Says.Once {
 			report.skip("delivered twice", 1)
 			continue

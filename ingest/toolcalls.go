@@ -111,7 +111,7 @@ func (r *toolReader) read(ctx context.Context, p *pass, file *input.File, report
 
 func (r *toolReader) events(p *pass, conversation *toollog.Conversation, undated int64) []schemas.Event {
 	name := conversation.Name()
-	if n := p.repeat(eventid.Marked(schemas.EventID{}, name)); n > 0 {
+	if n := p.contents.Count(eventid.Marked(schemas.EventID{}, name)); n > 0 {
 		name += "-" + strconv.Itoa(int(n)+1)
 	}
 	events := make([]schemas.Event, len(conversation.Calls))

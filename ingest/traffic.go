@@ -152,7 +152,7 @@ func (r *callReader) read(ctx context.Context, p *pass, file *input.File, report
 		case entry.skip != "":
 			report.skip(entry.skip, 1)
 		default:
-			entry.event.ID, entry.event.Source = eventid.Repeat(entry.event.ID, p.repeat(entry.event.ID)), r.described
+			entry.event.ID, entry.event.Source = eventid.Repeat(entry.event.ID, p.contents.Count(entry.event.ID)), r.described
 			err = p.store([]schemas.Event{entry.event}, report)
 		}
 		if err != nil {

@@ -65,7 +65,7 @@ func (r *Rows) Row(names []string, cells []value.V, partial bool) schemas.EventI
 	}
 	data := r.data[:r.about]
 	for _, m := range r.members {
-		cell := cells[m.at]
+		cell := &cells[m.at]
 		if cell.Kind() == value.KindText && uint(len(cell.String())-1) < 127 { // the commonest, spared some calls
 			data = append(append(binary.LittleEndian.AppendUint64(data, m.name), byte(len(cell.String()))), cell.String()...)
 			continue
@@ -79,7 +79,7 @@ func (r *Rows) Row(names []string, cells []value.V, partial bool) schemas.EventI
 		case value.KindTime:
 			data = binary.LittleEndian.AppendUint64(append(binary.LittleEndian.AppendUint64(data, m.name), 0, 't'), uint64(cell.Micros()))
 		case value.KindList, value.KindObject:
-			data = appendValue(append(binary.LittleEndian.AppendUint64(data, m.name), 0), cell)
+			data = appendValue(append(binary.LittleEndian.AppendUint64(data, m.name), 0), *cell)
 		default:
 			if text := cell.String(); text != "" {
 				data = appendText(binary.LittleEndian.AppendUint64(data, m.name), text)

@@ -80,7 +80,7 @@ func (s *Set) grow() {
 	defer runtime.KeepAlive(memory)
 	const boldest = 16 // so that a wrong guess costs little
 	n := max(64, 2*len(old), min(s.Likely*8/5, boldest*len(old)))
-	s.memory = mapped.Blank(n * len(schemas.EventID{}))
+	s.memory = mapped.Blank(n * idSize)
 	s.slots = unsafe.Slice((*[2]uint64)(unsafe.Pointer(unsafe.SliceData(s.memory.Data))), n)
 	clear(s.slots) // a fresh page that is read first faults twice
 	for _, id := range old {

@@ -79,6 +79,8 @@ func (l *Layout) Convert(result *Result) {
 			if cells[at] != r.lastRaw {
 				c.read(r, row, at)
 			}
+		}
+		for at, r := range c.readers { // apart, since reading what was just written stalls the processor
 			cells[at], meanings[at] = r.last, r.meaning
 		}
 		if event.ID = ids.Row(row.Names, c.meanings, row.Op == schemas.RowPartial); row.Op == schemas.RowDelete || row.Start != 0 || row.Salt != "" {

@@ -238,6 +238,11 @@ func (l *Layout) Finish(event *schemas.Event, repeats uint32) {
 	}
 }
 
+// ContentTellsTime reports whether rows of one content have one time. Those of two equal hours may not.
+func (l *Layout) ContentTellsTime() bool {
+	return len(l.secondHour) == 0 && l.Source.RowNumber != l.Source.Time
+}
+
 // UseKey takes the workspace's key as it has been loaded anew.
 func (l *Layout) UseKey(key *secret.Key) { l.key = key }
 
