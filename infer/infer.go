@@ -47,9 +47,6 @@ func Run(ctx context.Context, in Input) (*Output, error) {
 		return nil, err
 	}
 	learned := log.split(in.HoldOut)
-	if !log.hasCalls {
-		log.timed = nil // it is the most memory that a long history takes
-	}
 	out := log.output(&schemas.Model{})
 	if slices.ContainsFunc(log.kept, isTool) {
 		if err := out.learnTools(log, &learned); err != nil {

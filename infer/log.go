@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"iter"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"sort"
+	"sync"
 	"time"
 
 	"holdout/internal/table"
@@ -28,7 +28,9 @@ type survey struct {
 	byName   map[string]*ingested
 	// kept has all events in order, but only if the log has calls.
 	kept []*schemas.Event
-	// timed has the place of each change and call; exports has that of the last row of each export.
+	// changes counts the changes and calls. timed has the place of each or, if the caller makes the tables, of a sample.
+	// exports has that of the last row of each export.
+	changes     int
 	timed       []schemas.Order
 	exports     map[schemas.Order]schemas.Order
 	first, last schemas.Order
@@ -83,13 +85,6 @@ func read(in Input) (*survey, error) {
 	if err != nil {
 		return nil, err
 	}
-	var expected int64
-	for _, source := range in.Sources {
-		if source.Kind != schemas.SourceExport {
-			expected += source.Events
-		}
-	}
-	s.timed = make([]schemas.Order, 0, min(max(expected, 0), 1<<26))
 	if err := s.scan(in.Events, s.keep); err != nil {
 		return nil, err
 	}
@@ -114,7 +109,7 @@ func (s *survey) addSource(source *schemas.Source, rows func(string) *table.Tabl
 			builder := table.NewBuilder(source.Entity, source.Key)
 			in.add, in.finish = func(e *schemas.Event) { builder.Add(table.VersionOf(e)) }, builder.Finish
 		} else {
-			in.finish = func() *table.Table { return rows(source.Entity) }
+			in.finish = sync.OnceValue(func() *table.Table { return rows(source.Entity) })
 		}
 		s.byName[source.Entity], s.entities = in, append(s.entities, in)
 	}
@@ -159,7 +154,9 @@ func (s *survey) keep(event *schemas.Event) {
 		s.kept = append(s.kept, event)
 	}
 	if event.Source.Kind != schemas.SourceExport {
-		s.timed = append(s.timed, order)
+		if s.changes++; !s.merged || s.changes%sampleEvery == 0 {
+			s.timed = append(s.timed, order)
+		}
 		return
 	}
 	export := schemas.Order{Time: order.Time, Source: order.Source}
@@ -171,49 +168,6 @@ func (s *survey) keep(event *schemas.Event) {
 func (s *survey) hash() string {
 	sum := sha256.Sum256(fmt.Append(nil, s.sums))
 	return hex.EncodeToString(sum[:8])
-}
-
-// split holds out the last share of changes and calls. An export is learned from if it was taken before
-// the first of those.
-func (s *survey) split(share float64) schemas.Learned {
-	held := min(int(math.Round(share*float64(len(s.timed)))), max(len(s.timed)-1, 0))
-	learned := schemas.Learned{Through: s.last, Sources: s.sources, Events: len(s.timed) - held, HeldOut: held}
-	if held == 0 {
-		return learned
-	}
-	settle(s.timed, learned.Events)
-	learned.Through = slices.MaxFunc(s.timed[:learned.Events], schemas.Order.Compare)
-	for _, export := range s.exports {
-		if export.Compare(s.timed[learned.Events]) < 0 {
-			learned.Through = later(learned.Through, export)
-		}
-	}
-	return learned
-}
-
-// settle puts at the place n what sorting would, with nothing later before it, in linear time.
-func settle(orders []schemas.Order, n int) {
-	random := rand.New(rand.NewPCG(1, 2)) // it only chooses pivots, and the outcome doesn't depend on them
-	for low, high := 0, len(orders)-1; low < high; {
-		pivot, i, j := orders[low+random.IntN(high-low+1)], low, high
-		for i <= j {
-			for orders[i].Compare(pivot) < 0 {
-				i++
-			}
-			for orders[j].Compare(pivot) > 0 {
-				j--
-			}
-			if i <= j {
-				orders[i], orders[j], i, j = orders[j], orders[i], i+1, j-1
-			}
-		}
-		if n > j {
-			low = i
-		}
-		if n < i {
-			high = j
-		}
-	}
 }
 
 func (s *survey) upTo(through schemas.Order) []*schemas.Event {

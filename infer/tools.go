@@ -45,7 +45,7 @@ func (out *Output) learnTools(log *survey, learned *schemas.Learned) error {
 			learned.Events++
 		}
 	}
-	learned.HeldOut = len(log.timed) - learned.Events
+	learned.HeldOut = log.changes - learned.Events
 	out.Model = model
 	for _, warning := range warnings {
 		out.Findings = append(out.Findings, schemas.Finding{Field: warning.About + ":", Kind: schemas.FindingWarning, Says: warning.Says})

@@ -65,6 +65,7 @@ func Files(ctx context.Context, log Log, key *secret.Key, paths []string, option
 	err = repeat(func() error {
 		return appendAll(ctx, func(add func([]schemas.Event) error) error {
 			p := newPass(j, add)
+			p.copies = !options.DryRun
 			if err := p.loadIDs(ctx); err != nil {
 				return err
 			}

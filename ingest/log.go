@@ -36,8 +36,8 @@ type Log interface {
 
 	// Append stores the events that fill hands to add. If it returns nil they are durable; if fill or
 	// the log fails, none is stored. The caller must be the only writer, must leave out events whose ids
-	// the log has, and may reuse a batch's memory once add has returned. If a writer on another
-	// machine commits first, what fill added is void and fill is called again.
+	// the log has, and may reuse a batch's memory, that of its texts too, once add has returned. If a writer
+	// on another machine commits first, what fill added is void and fill is called again.
 	//
 	// A source whose Number is 0 is new: it gets the next number, which a failed Append takes back.
 	// A source with a KeyPrint other than the log's is refused with a *schemas.InputError.

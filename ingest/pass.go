@@ -21,7 +21,9 @@ import (
 // pass is one reading of all the files.
 type pass struct {
 	*job
-	add     func([]schemas.Event) error
+	add func([]schemas.Event) error
+	// copies says that neither add nor a report keeps an event's texts.
+	copies  bool
 	rejects io.Writer
 
 	known    eventid.Set   // in the log, or in an earlier file

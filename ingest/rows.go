@@ -90,6 +90,9 @@ func (r *rowsReader) read(ctx context.Context, p *pass, file *input.File, report
 		if err := cmp.Or(r.layout.CheckWidth(&whole), r.take(p, result, report)); err != nil {
 			return err
 		}
+		if result.Unshared && len(result.Unfit) == 0 && p.copies {
+			result.Batch.Recycle()
+		}
 		spare.Put(result)
 	}
 	if r.keys = nil; refuted != nil { // the workers have stopped, so the layout may change

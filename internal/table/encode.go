@@ -37,6 +37,8 @@ type mergedColumn struct {
 	// The next file reuses this memory.
 	data  []byte
 	words dictionary
+	// known has, for the first words of each run, the number plus one that each has in this file.
+	known [][]int32
 }
 
 type cell struct {
@@ -310,25 +312,31 @@ func (c *mergedColumn) putDecimals(cells []cell) {
 func (c *mergedColumn) putWords(cells []cell) arrow.DataType {
 	codes := arrow.GetData[uint16](c.zeroed(2 * len(cells)))
 	c.words.reset()
+	c.known = slices.Grow(c.known[:0], len(c.from))[:len(c.from)]
+	for run := range c.known {
+		c.known[run] = c.known[run][:0]
+	}
 	var last cell
 	var code uint16
 	for row, at := range cells {
-		if at.tag <= tagNull {
+		switch {
+		case at.tag <= tagNull:
 			continue
-		}
-		if at != last {
-			var word string
-			if at.tag == tagText && c.kind == schemas.TypeText || at.tag == tagNested {
-				word = c.from[at.run].word(at.number)
-			} else {
-				word = spell(c.converted(at), c.kind)
+		case at == last:
+		case at.tag == tagText && at.number < roughWords:
+			known := c.known[at.run]
+			if int(at.number) >= len(known) {
+				known = append(known, make([]int32, int(at.number)+1-len(known))...)
+				c.known[at.run] = known
 			}
-			if len(word) <= shortWord || c.words.len() == 0 || word != c.words.word(int64(code)) {
-				code = uint16(c.words.code(word))
+			if known[at.number] == 0 {
+				known[at.number] = int32(c.code(at, code)) + 1
 			}
-			last = at
+			code = uint16(known[at.number] - 1)
+		default:
+			code = c.code(at, code)
 		}
-		codes[row] = code
+		codes[row], last = code, at
 	}
 	if c.words.len() > math.MaxInt8 {
 		return arrow.PrimitiveTypes.Uint16
@@ -338,4 +346,18 @@ func (c *mergedColumn) putWords(cells []cell) arrow.DataType {
 	}
 	c.data = c.data[:len(codes)]
 	return arrow.PrimitiveTypes.Int8
+}
+
+// code numbers a cell's spelling, which is likely to have the number of the row before.
+func (c *mergedColumn) code(at cell, likely uint16) uint16 {
+	var word string
+	if at.tag == tagText && c.kind == schemas.TypeText || at.tag == tagNested {
+		word = c.from[at.run].word(at.number)
+	} else {
+		word = spell(c.converted(at), c.kind)
+	}
+	if len(word) > shortWord && c.words.len() > 0 && word == c.words.word(int64(likely)) {
+		return likely
+	}
+	return uint16(c.words.code(word))
 }

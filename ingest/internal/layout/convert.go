@@ -25,6 +25,8 @@ type Result struct {
 	Unfit   []input.Bad
 	Profile Profile
 	Found   []secret.Found
+	// Unshared says that only the events point into the text of the batch.
+	Unshared bool
 }
 
 // converter works on one chunk.
@@ -99,6 +101,7 @@ func (l *Layout) Convert(result *Result) {
 		result.Events, result.Texts = append(result.Events, event), append(result.Texts, row.Text)
 	}
 	result.Found = c.scrubber.Found
+	result.Unshared = c.plain && len(result.Found)+len(result.Unfit)+len(result.Batch.Bad) == 0
 }
 
 // placeInTime moves a start, and a row of the second of two equal hours. It reports whether the row's local time came twice.

@@ -8,6 +8,8 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"sync"
+	"unsafe"
 
 	"holdout/ingest/internal/input"
 )
@@ -105,15 +107,26 @@ func (d *dialect) chunks(file *input.File) iter.Seq2[Chunk, error] {
 			text, err := c.next()
 			last := c.atEnd && len(c.pending) == 0
 			chunk := Chunk{Size: len(text), parse: func(batch *Batch) {
-				d.parse(text, line, batch)
+				d.parse(unsafe.String(unsafe.SliceData(text), len(text)), line, batch)
+				batch.memory = text
 				if n := len(batch.Rows); last && n > 0 && TakeTotal(batch.Rows[n-1], batch) {
 					batch.Rows = batch.Rows[:n-1]
 				}
 			}}
-			if err == nil && text == "" || !yield(chunk, err) || err != nil {
+			if err == nil && len(text) == 0 || !yield(chunk, err) || err != nil {
 				return
 			}
 		}
+	}
+}
+
+var recycled = sync.Pool{New: func() any { return new([]byte) }}
+
+// Recycle lets a later chunk overwrite the batch's text, which is quicker than new memory. Nothing may be kept that points into it.
+func (b *Batch) Recycle() {
+	if b.memory != nil {
+		recycled.Put(new(b.memory[:0]))
+		b.memory = nil
 	}
 }
 
@@ -127,10 +140,10 @@ type cutter struct {
 }
 
 // next gives no text at the end of the file.
-func (c *cutter) next() (string, error) {
+func (c *cutter) next() ([]byte, error) {
 	for want := chunkSize; ; want *= 2 {
 		if err := c.fill(want); err != nil {
-			return "", err
+			return nil, err
 		}
 		end, inQuotes := wholeRows(c.pending, c.delimiter)
 		if c.atEnd && !inQuotes {
@@ -138,14 +151,14 @@ func (c *cutter) next() (string, error) {
 		}
 		switch {
 		case end > 0 || len(c.pending) == 0:
-			text := string(c.pending[:end])
-			c.line += int64(bytes.Count(c.pending[:end], []byte("\n")))
-			c.pending = c.pending[:copy(c.pending, c.pending[end:])]
+			text := c.pending[:end]
+			c.line += int64(bytes.Count(text, []byte("\n")))
+			c.pending = append(*recycled.Get().(*[]byte), c.pending[end:]...)
 			return text, nil
 		case inQuotes && (c.atEnd || want >= MaxRow):
-			return "", c.file.Fault(c.line, "a quote opens in this row and is never closed", "close it, or see whether the file was cut short")
+			return nil, c.file.Fault(c.line, "a quote opens in this row and is never closed", "close it, or see whether the file was cut short")
 		case want >= MaxRow:
-			return "", c.file.Fault(c.line, fmt.Sprintf("the row is longer than %d MiB", MaxRow>>20), "a file needs one record a line")
+			return nil, c.file.Fault(c.line, fmt.Sprintf("the row is longer than %d MiB", MaxRow>>20), "a file needs one record a line")
 		}
 	}
 }

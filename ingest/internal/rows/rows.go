@@ -93,6 +93,7 @@ type Batch struct {
 
 	cells  []value.V
 	quoted []bool
+	memory []byte // of Text, or nil
 }
 
 // Skip counts something that is left out and is no fault.
