@@ -38,6 +38,10 @@ func (c *draftColumn) fill(first int, rows []heldRow, at int) {
 			continue
 		}
 		v := &rows[i].items[at]
+		if n, whole := v.Int(); whole {
+			tags[i], numbers[i] = tagInt, n
+			continue
+		}
 		if v.Kind() != value.KindText {
 			tags[i], numbers[i] = c.cell(*v)
 			continue
