@@ -61,7 +61,8 @@ type Table struct {
 	rows   int
 	shards []*shard
 	// starts has each record's first row, and then the number of rows.
-	starts []int32
+	starts    []int32
+	signposts signposts
 }
 
 // shard is one file. All its slices point into the file, so it must be kept alive while they are read.
@@ -163,64 +164,6 @@ func (t *Table) Records() int { return max(0, len(t.starts)-1) }
 // Versions gives the rows of a record, oldest first, as a half-open range.
 func (t *Table) Versions(record int) (from, to int) {
 	return int(t.starts[record]), int(t.starts[record+1])
-}
-
-// Find gives the record with this key, which may be spelled as text, or -1.
-func (t *Table) Find(key value.V) int {
-	parts := []value.V{key}
-	if len(t.key) > 1 {
-		if parts = slices.Clone(key.Items()); len(parts) != len(t.key) {
-			return -1
-		}
-	}
-	for i, column := range t.key {
-		parts[i], _ = Convert(parts[i], t.Type(column))
-	}
-	record := t.search(parts)
-	// A key of mixed kinds has no one type to convert to.
-	for i := 0; record < 0 && i < len(parts); i++ {
-		if t.Type(t.key[i]) == schemas.TypeJSON {
-			record = t.search(slices.Concat(parts[:i], []value.V{respell(parts[i])}, parts[i+1:]))
-		}
-	}
-	return record
-}
-
-// respell gives the number that text spells, and the text of anything else.
-func respell(v value.V) value.V {
-	if number, ok := value.Number(v.String()); ok && v.Kind() == value.KindText {
-		return number
-	}
-	return value.Text(v.Key())
-}
-
-func (t *Table) search(parts []value.V) int {
-	record, found := sort.Find(t.Records(), func(record int) int { return t.compareParts(parts, int(t.starts[record])) })
-	if !found {
-		return -1
-	}
-	return record
-}
-
-// CompareKey is value.Compare of a key with that of a row.
-func (t *Table) CompareKey(key value.V, row int) int {
-	if len(t.key) == 1 {
-		return t.compareParts([]value.V{key}, row)
-	}
-	return value.Compare(key, t.Key(row))
-}
-
-func (t *Table) compareParts(parts []value.V, row int) (order int) {
-	s, at := t.locate(row)
-	for i := 0; order == 0 && i < len(t.key); i++ {
-		if c := &s.columns[t.key[i]]; c.words != nil && parts[i].Kind() == value.KindText && c.has(at) {
-			order = c.words.compare(parts[i].String(), at)
-		} else {
-			order = value.Compare(parts[i], t.Cell(row, t.key[i]))
-		}
-	}
-	runtime.KeepAlive(s)
-	return order
 }
 
 // Live gives the row of each record that exists at a place.
