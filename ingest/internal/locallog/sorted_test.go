@@ -238,3 +238,26 @@ func TestAnyDamagedByteOfASortedBlockIsNoticed(t *testing.T) {
 		}
 	}
 }
+
+// A block that fills with a batch's last event is sealed while the caller overwrites that batch.
+func TestABatchMayBeReusedWhileItsBlockIsSealed(t *testing.T) {
+	const fullBlock, lastBatch = 1 << 17, 100
+	log := Open(t.TempDir())
+	log.sortAfter = 1
+	events := history(rand.New(rand.NewPCG(1, 0)), sourceOf("a", "id"), log.sortAfter+fullBlock, 1<<40)
+	earlier, last := events[:len(events)-lastBatch], slices.Clone(events[len(events)-lastBatch:])
+	for i, e := range last {
+		last[i].Fields = value.Object(e.Fields.Names(), slices.Clone(e.Fields.Items()))
+	}
+	err := log.Append(t.Context(), func(add func([]schemas.Event) error) error {
+		err := errors.Join(add(earlier), add(last))
+		for _, e := range last {
+			clear(e.Fields.Items())
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantEvents(t, log, events)
+}
