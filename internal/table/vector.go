@@ -76,7 +76,9 @@ func wholeSeconds[N uint8 | int32 | int64](numbers []N, base int64) bool {
 }
 
 // bind relies on the run's head and checksum, which leave eight bytes to read after any vector.
-func (v *vector) bind(body []byte) { v.data, v.mask = body[v.Start:], 1<<(8*v.Width)-1 }
+func (v *vector) bind(body []byte) {
+	v.data, v.mask, v.Step = body[v.Start:], 1<<(8*v.Width)-1, max(1, v.Step)
+}
 
 func (v *vector) at(i int32) int64 {
 	return v.Base + v.Step*int64(binary.LittleEndian.Uint64(v.data[int(i)*v.Width:])&v.mask)
