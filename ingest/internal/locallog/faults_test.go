@@ -31,9 +31,10 @@ func must(t testing.TB, err error) {
 }
 
 func appendRandom(log *Log, n int) error {
-	events, source := make([]schemas.Event, n), &schemas.Source{Name: "a"}
+	events, source := make([]schemas.Event, n), &schemas.Source{Name: "a", Key: []string{"a"}}
 	for i := range events {
-		events[i] = schemas.Event{Source: source, Fields: value.Object([]string{"a"}, []value.V{value.Text(rand.Text())})}
+		key := value.Text(rand.Text())
+		events[i] = schemas.Event{Source: source, Line: int64(i), Key: key, Fields: value.Object(source.Key, []value.V{key})}
 	}
 	return log.Append(context.Background(), func(add func([]schemas.Event) error) error { return add(events) })
 }
@@ -77,19 +78,24 @@ func TestLostManifestIsNotTakenForAnEmptyLog(t *testing.T) {
 }
 
 const (
-	childDir  = "LOCALLOG_TEST_DIR"
-	childSize = 5000
+	childDir   = "LOCALLOG_TEST_DIR"
+	childSorts = "LOCALLOG_TEST_SORTS"
+	childSize  = 5000
 )
 
-// TestChild is the writer that the next two tests start. It reports each append, until one fails.
+// TestChild is the writer that the next tests start. It reports each append, until one fails.
 func TestChild(t *testing.T) {
 	dir := os.Getenv(childDir)
 	if dir == "" {
 		return
 	}
 	must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 8 << 20, Max: 8 << 20}))
+	log := Open(dir)
+	if os.Getenv(childSorts) != "" {
+		log.sortAfter = 1
+	}
 	for err := error(nil); err == nil; {
-		err = appendRandom(Open(dir), childSize)
+		err = appendRandom(log, childSize)
 		fmt.Println(err)
 	}
 }
@@ -146,6 +152,12 @@ func TestFailedWriteLeavesTheLogWhole(t *testing.T) {
 	if n, err := count(log); err != nil || n != acknowledged*childSize+1 {
 		t.Errorf("%d events after %d appends: %v", n, acknowledged, err)
 	}
+}
+
+func TestFaultsWhileSortedBlocksAreWritten(t *testing.T) {
+	t.Setenv(childSorts, "yes")
+	t.Run("killed", TestKilledWriterLosesNothingCommitted)
+	t.Run("full disk", TestFailedWriteLeavesTheLogWhole)
 }
 
 func FuzzDecode(f *testing.F) {
