@@ -84,7 +84,9 @@ func (c *draftColumn) cell(v value.V) (tag uint8, number int64) {
 
 // pad adds absent cells.
 func (c *draftColumn) pad(rows int) {
-	if had := len(c.tags); had < rows {
+	if had := len(c.tags); had == rows-1 { // as for each Add
+		c.tags, c.numbers = append(c.tags, tagAbsent), append(c.numbers, 0)
+	} else if had < rows {
 		c.tags, c.numbers = slices.Grow(c.tags, rows-had)[:rows], slices.Grow(c.numbers, rows-had)[:rows]
 		clear(c.tags[had:])
 		clear(c.numbers[had:])
