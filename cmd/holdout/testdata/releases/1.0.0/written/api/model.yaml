@@ -1,10 +1,10 @@
 # Written by `holdout infer`, which replaces it. Keep lasting changes in an overrides file.
 learned:
-  through: {time: 1798228406277882, rank: 2, source: 2, position: 9}
+  through: {time: 1798786965872177, rank: 2, source: 2, position: 9}
   sources: 2
   events: 9
   held_out: 3
-  build: aa8725015acaa91a
+  build: '7918175f2bd0089f'
 origins: ['http://desk.test']
 callers:
   - name: caller-1

@@ -2,7 +2,7 @@
 # your overrides, fill it in, and delete its "not filled in yet" refusal. See docs/overrides.md.
 operations:
   # no operation is known
-  #   as in GET /ticket/1 (recording of 127.0.0.1:37243:12)
+  #   as in GET /ticket/1 (recording of 127.0.0.1:43077:12)
   - route: GET /ticket/{id}
     refuse:
       - when: 'true'

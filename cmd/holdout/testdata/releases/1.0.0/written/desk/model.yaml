@@ -4,7 +4,7 @@ learned:
   sources: 3
   events: 59
   held_out: 20
-  build: ffb5233260444683
+  build: '359f96152af0a672'
 entities:
   - name: contact
     key: [id]

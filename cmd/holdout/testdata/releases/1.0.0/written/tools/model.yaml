@@ -4,7 +4,7 @@ learned:
   sources: 3
   events: 8
   held_out: 3
-  build: c29837339c23d7ad
+  build: '5c54067c9f4ac7c9'
 episodes: true
 entities:
   - name: lamps
