@@ -73,7 +73,7 @@ func (l *lab) inferBoth(ctx context.Context, workspaces [2]string, holdOut strin
 			if err != nil {
 				return 0, 0, err
 			}
-			note("%s: %s, %s of CPU, %s", filepath.Base(dir), elapsed(took.wall), elapsed(took.cpu), mebibytes(took.peak))
+			note("%s: %s, %s of CPU", filepath.Base(dir), elapsed(took.wall), elapsed(took.cpu))
 			times[i] = append(times[i], took.wall)
 		}
 	}
