@@ -26,7 +26,9 @@ type layer struct {
 type entry struct {
 	lang.Row
 	// original, if set, saves looking for the record in the base.
-	original   *baseRecord
+	original *baseRecord
+	// was has the original's values, which are slow to read again from all over a table.
+	was        []value.V
 	mergedInto value.V
 	gone       bool
 	// guessed marks a record whose key the copy chose while learning, and the real system has yet to show.

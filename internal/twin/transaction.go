@@ -135,7 +135,12 @@ func (x *execution) commit() []schemas.Change {
 }
 
 func appendChange(changes []schemas.Change, e *lang.Entity, before lang.Record, after *entry) []schemas.Change {
-	change := schemas.Change{Entity: e.Name, Key: after.ID, Before: object(e, before), MergedInto: after.mergedInto}
+	change := schemas.Change{Entity: e.Name, Key: after.ID, MergedInto: after.mergedInto}
+	if r, _ := before.(*baseRecord); r != nil && r == after.original {
+		change.Before = value.Object(e.Stored, after.was)
+	} else {
+		change.Before = object(e, before)
+	}
 	if !after.gone {
 		change.After = object(e, after)
 	}
@@ -174,9 +179,9 @@ func draft(e *lang.Entity, r lang.Record) *entry {
 	version := &entry{Row: lang.Row{Values: valuesOf(e, r)}}
 	switch old := r.(type) {
 	case *entry:
-		version.ID, version.original, version.guessed = old.ID, old.original, old.guessed
+		version.ID, version.original, version.was, version.guessed = old.ID, old.original, old.was, old.guessed
 	case *baseRecord:
-		version.ID, version.original = old.Key(), old
+		version.ID, version.original, version.was = old.Key(), old, slices.Clone(version.Values)
 	}
 	return version
 }
