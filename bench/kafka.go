@@ -129,7 +129,7 @@ func (k kafkaLog) timeKcat(ctx context.Context) (best time.Duration, err error) 
 // backfillBeside starts each round from an empty workspace.
 func (k kafkaLog) backfillBeside(ctx context.Context, peer time.Duration, days bool) (r row, err error) {
 	args, rounds := []string{"backfill", "--json", "--tables-only"}, k.rounds
-	r = row{Work: "Backfill of " + count(k.rows) + " events from Kafka to tables and a model", Peer: "kcat to /dev/null", Theirs: k.rate(peer), Headline: true}
+	r = row{Work: "Backfill of " + count(k.rows) + " events from Kafka to tables and a model (`--tables-only`)", Peer: "kcat to /dev/null", Theirs: k.rate(peer), Headline: true}
 	if days {
 		args, rounds, r.Work = args[:2], 1, "The same backfill, with every change replayed for the fidelity by day"
 	}
