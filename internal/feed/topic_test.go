@@ -158,7 +158,8 @@ func TestACompactedTopic(t *testing.T) {
 		var err error
 		got, err = u.read(TopicOptions{Again: true})
 		check(t, err)
-		return !strings.Contains(got, "a2")
+		// A read that overlaps the cleaner can have the first segments from before it, and the later ones from after.
+		return !strings.Contains(got, "t1") && !strings.Contains(got, "a1") && !strings.Contains(got, "a2")
 	})
 	if got = strings.Replace(got, "z1 ", "", 1); got != "k1 a3  z2" || !strings.Contains(u.notes, "is compacted") {
 		t.Errorf("got %q, with the notes %.200q", got, u.notes)
