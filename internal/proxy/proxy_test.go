@@ -124,7 +124,7 @@ import {text} from "node:stream/consumers";
 for (const url of process.argv.slice(1)) {
   const {request} = await import(url.split(":")[0]);
   process.stdout.write(await new Promise((done) =>
-    request(url, {method: "POST"}, (r) => done(r.statusCode == 200 ? text(r) : "failed\n")).on("error", () => done("failed\n")).end("hello")));
+    request(url, {method: "POST"}, (r) => done(text(r).then((body) => r.statusCode == 200 ? body : "failed\n"))).on("error", () => done("failed\n")).end("hello")));
 }`},
 }
 
