@@ -155,8 +155,8 @@ func (k *Key) Stale(changes []schemas.Change, state State) string {
 		for name, old := range c.Before.Members {
 			differs = differs || !same(old, record.Get(name)) && !slices.Contains(k.hidden, FieldName{c.Entity, name})
 		}
+		entity := k.model.Entity(c.Entity)
 		for name, written := range c.After.Members { // a field that is gone can't be told from damage
-			entity := k.model.Entity(c.Entity)
 			differs = differs || entity != nil && entity.Field(name) == nil && !written.IsNil()
 		}
 		if differs {

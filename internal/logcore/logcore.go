@@ -53,6 +53,14 @@ func (c Chunk) Release() {
 	}
 }
 
+// Former gives the fields of the event that the next append will overwrite, or absent.
+func Former(events []schemas.Event) value.V {
+	if len(events) == cap(events) {
+		return value.Absent()
+	}
+	return events[:len(events)+1][len(events)].Fields
+}
+
 // Object is value.Object for memory that is reused. It allocates nothing if the former object has the very same slices.
 func Object(former value.V, names []string, items []value.V) value.V {
 	n, was, had := len(names), former.Names(), former.Items()

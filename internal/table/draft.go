@@ -121,11 +121,11 @@ func (d *Draft) copyHeld() {
 	if len(d.held) == 0 {
 		return
 	}
-	first := d.Len() - len(d.held)
-	for at, c := range d.current[:len(d.names)] {
+	first, fields := d.Len()-len(d.held), len(d.current)-len(d.key)
+	for at, c := range d.current[:fields] {
 		c.fill(first, d.held, at)
 	}
-	for i, c := range d.current[len(d.names):] {
+	for i, c := range d.current[fields:] {
 		c.pad(d.Len())
 		for n := range d.held {
 			row, at := &d.held[n], d.keyAt[i]
@@ -155,15 +155,14 @@ func (d *Draft) noteFull(moment int64, source int32) {
 
 // choose makes current the columns of the version's fields, followed by those of the key.
 func (d *Draft) choose(v *Version) {
-	names, former := v.Fields.Names(), d.names
+	names := v.Fields.Names()
 	at := birth{Source: int64(v.Order.Source), Line: v.Line, Position: v.Order.Position, Time: v.Order.Time}
 	alike := len(d.current) > 0 && len(names) == len(d.names) && (len(names) == 0 || &names[0] == &d.names[0] || slices.Equal(names, d.names))
 	if d.names = names; alike && (at.Source == d.since.Source && at.Line > d.since.Line || at.compare(d.since) >= 0) {
 		return
 	}
-	d.names = former
 	d.copyHeld()
-	d.names, d.keyAt, d.since, d.current = names, places(d.key, names), at, d.current[:0]
+	d.keyAt, d.since, d.current = places(d.key, names), at, d.current[:0]
 	for _, list := range [][]string{names, d.key} {
 		for _, name := range list {
 			at.Place = int64(len(d.current))

@@ -212,11 +212,7 @@ func (c *converter) setFields(row *rows.Row, event *schemas.Event) {
 		event.Fields = value.Object(c.withKey, append(make([]value.V, 1, len(c.withKey)), row.Cells...))
 		return
 	}
-	var former value.V
-	if events := c.result.Events; len(events) < cap(events) {
-		former = events[:len(events)+1][len(events)].Fields
-	}
-	event.Fields = logcore.Object(former, row.Names, row.Cells)
+	event.Fields = logcore.Object(logcore.Former(c.result.Events), row.Names, row.Cells)
 }
 
 func (c *converter) setKey(row *rows.Row, event *schemas.Event) {

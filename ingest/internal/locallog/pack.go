@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"unsafe"
 
+	"holdout/internal/logcore"
 	"holdout/schemas"
 )
 
@@ -40,9 +41,7 @@ func (u *Unpacker) Append(events []schemas.Event, data []byte, source func(numbe
 	d.data, d.text, d.at, d.failed, d.shapes = data, unsafe.String(unsafe.SliceData(data), len(data)), 0, false, d.shapes[:0]
 	before := &noEvent
 	for d.at < len(data) {
-		if len(events) < cap(events) {
-			d.former = events[:len(events)+1][len(events)].Fields
-		}
+		d.former = logcore.Former(events)
 		events = append(events, schemas.Event{})
 		event := &events[len(events)-1]
 		event.Source = source(int32(d.unsigned()))
